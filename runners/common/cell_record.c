@@ -1,0 +1,140 @@
+#include "cell_record.h"
+
+#include "text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SAMPLE_LIMIT = 32 };
+
+const char *const cell_axes[] = {"case",   "allocator", "link", "toolkit", "cudart",
+                                 "driver", "platform",  "env",  NULL};
+
+const char *const host_facts[] = {"kernel_module", "glibc", "architecture",
+                                  "page_size",     "os",    NULL};
+
+static void fill_gaps(value *object, const value *from)
+{
+    EACH_FIELD (entry, from)
+        if (!field(object, KEY(entry)))
+            set(object, KEY(entry), copy_of(VALUE(entry)));
+}
+
+static void add_outcomes(value *holder, const value *more)
+{
+    value *outcomes = list_at(holder, "outcomes");
+    EACH (entry, field(more, "outcomes")) {
+        value *known = find(outcomes, "signature", text_at(entry, "signature"));
+        if (!known) {
+            push(outcomes, copy_of(entry));
+            continue;
+        }
+        increase(known, "count", integer_at(entry, "count"));
+        increase(known, "confirming", integer_at(entry, "confirming"));
+        fill_gaps(known, entry);
+    }
+}
+
+static void add_controls(value *cell, const value *more)
+{
+    EACH (control, field(more, "controls")) {
+        value *known = find(field(cell, "controls"), "id", text_at(control, "id"));
+        if (!known) {
+            push(list_at(cell, "controls"), copy_of(control));
+            continue;
+        }
+        add_outcomes(known, control);
+        cell_sum_up(known);
+    }
+}
+
+static void add_samples(value *cell, const value *more)
+{
+    EACH_FIELD (metric, field(more, "metrics")) {
+        value *samples = list_at(object_at(cell, "metrics"), KEY(metric));
+        EACH (sample, VALUE(metric))
+            if (length_of(samples) < SAMPLE_LIMIT)
+                push(samples, shared(sample));
+    }
+}
+
+void cell_add(value *cell, value *more)
+{
+    add_outcomes(cell, more);
+    add_controls(cell, more);
+    add_samples(cell, more);
+    fill_gaps(object_at(cell, "proof"), field(more, "proof"));
+    fill_gaps(cell, more);
+    cell_sum_up(cell);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const value *a = *(value *const *)left;
+    const value *b = *(value *const *)right;
+    int order = (int)outcome_at(b, "outcome") - (int)outcome_at(a, "outcome");
+    if (!order && integer_at(a, "count") != integer_at(b, "count"))
+        order = integer_at(a, "count") > integer_at(b, "count") ? -1 : 1;
+    return order ? order : strcmp(text_at(a, "signature"), text_at(b, "signature"));
+}
+
+static void count_trials(value *totals, const value *outcomes, const char *counter)
+{
+    set_integer(totals, "trials", 0);
+    set_integer(totals, "failures", 0);
+    EACH (entry, outcomes) {
+        increase(totals, "trials", integer_at(entry, counter));
+        if (is_failure(outcome_at(entry, "outcome")))
+            increase(totals, "failures", integer_at(entry, counter));
+    }
+}
+
+void cell_sum_up(value *cell)
+{
+    value *outcomes = list_at(cell, "outcomes");
+    json_object_array_sort(outcomes, worst_first);
+    value *worst = item_at(outcomes, 0);
+    if (worst) {
+        enum outcome verdict = outcome_at(worst, "outcome");
+        set_text(cell, "verdict", outcome_name(verdict));
+        set_text(cell, "reason", text_at(worst, is_failure(verdict) ? "signature" : "message"));
+    }
+    count_trials(cell, outcomes, "count");
+    count_trials(object_at(cell, "confirming"), outcomes, "confirming");
+}
+
+void cells_add(value *cells, value *cell)
+{
+    OWNED char *key = format("%s %s", text_at(cell, "id"), text_at(cell, "fingerprint"));
+    if (field(cells, key))
+        cell_add(field(cells, key), cell);
+    else
+        set(cells, key, shared(cell));
+}
+
+bool cell_verified(const value *cell)
+{
+    enum outcome verdict = outcome_at(cell, "verdict");
+    return verdict == OUTCOME_PASS || is_failure(verdict);
+}
+
+bool cell_has_invalid(const value *cell)
+{
+    const char *invalid = outcome_name(OUTCOME_INVALID);
+    return has_text(cell, "verdict", invalid) || find(field(cell, "outcomes"), "outcome", invalid);
+}
+
+char *cell_rate(const value *cell)
+{
+    const char *verdict = text_at(cell, "verdict");
+    if (!cell_verified(cell))
+        return format("%s", verdict);
+    const value *confirming = field(cell, "confirming");
+    int64_t failures = integer_at(cell, "failures");
+    const value *counts = failures && integer_at(confirming, "trials") ? confirming : cell;
+    char *rate = format("%s %" PRId64 "/%" PRId64, verdict, integer_at(counts, "failures"),
+                        integer_at(counts, "trials"));
+    if (failures && !integer_at(counts, "failures"))
+        append(&rate, " ", "+%" PRId64, failures);
+    return rate;
+}

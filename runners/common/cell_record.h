@@ -1,0 +1,30 @@
+/* One cell's record: adding up counts, and what follows from them. No I/O. */
+#pragma once
+
+#include "outcome.h"
+
+/* The fields that make up a cell's id, in its order. Ends with NULL. */
+extern const char *const cell_axes[];
+
+/* What a run's header says about every cell in it. Ends with NULL. */
+extern const char *const host_facts[];
+
+/* Adds the counts and evidence of `more` to `cell`. Both must have the same fingerprint. */
+void cell_add(value *cell, value *more);
+
+/* Derives `verdict`, `reason`, `trials`, `failures` and `confirming` from `outcomes`. A cell
+ * without outcomes did not run, and keeps the verdict and reason that it has. */
+void cell_sum_up(value *cell);
+
+/* Adds `cell` to the entry of `cells`, an object, that has its id and fingerprint. */
+void cells_add(value *cells, value *cell);
+
+/* Whether the cell gave an answer: it passed or failed. */
+bool cell_verified(const value *cell);
+
+/* Whether the cell, or any trial of it, did not test what it claims. */
+bool cell_has_invalid(const value *cell);
+
+/* "pass 0/21", "crash 7/20", "skip". Failures are counted over the confirming trials where there
+ * are any, because screening picks a cell for having failed and so overstates its rate. */
+char *cell_rate(const value *cell);

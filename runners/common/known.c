@@ -1,0 +1,85 @@
+#include "known.h"
+
+#include "outcome.h"
+#include "protocol.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+
+value *known_read(const char *path)
+{
+    OWNED char *text = read_file(path);
+    if (!text)
+        die(EXIT_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    HELD value *document = parse_object(text);
+    if (!document)
+        die(EXIT_BAD_INPUT, "%s is not a JSON object", path);
+    return shared(list_at(document, "issues"));
+}
+
+/* Compares only as many parts as `bound` has, so that 580.178.04 equals the bound 580. */
+static int compare_to_bound(const char *version, const char *bound)
+{
+    while (isdigit((unsigned char)*bound)) {
+        char *version_rest;
+        char *bound_rest;
+        unsigned long part = strtoul(version, &version_rest, 10);
+        unsigned long limit = strtoul(bound, &bound_rest, 10);
+        if (part != limit)
+            return part < limit ? -1 : 1;
+        version = version_rest + (*version_rest == '.');
+        bound = bound_rest + (*bound_rest == '.');
+    }
+    return 0;
+}
+
+/* A condition is a list of globs, or a range of versions. */
+static bool holds(const value *condition, const char *text)
+{
+    if (json_object_is_type(condition, json_type_object))
+        return isdigit((unsigned char)*text) &&
+               compare_to_bound(text, text_at(condition, "from")) >= 0 &&
+               compare_to_bound(text, text_at(condition, "to")) <= 0;
+    EACH (glob, condition)
+        if (same(text_of(glob), text) || fnmatch(text_of(glob), text, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool all_hold(const value *conditions, const value *subject)
+{
+    EACH_FIELD (condition, conditions)
+        if (!holds(VALUE(condition), text_at(subject, KEY(condition))))
+            return false;
+    return true;
+}
+
+bool known_covers(const value *issue, const value *cell)
+{
+    return all_hold(field(issue, "where"), cell);
+}
+
+value *known_explains(const value *issues, const value *cell, const value *entry)
+{
+    if (!is_failure(outcome_at(entry, "outcome")))
+        return NULL;
+    EACH (issue, issues) {
+        if (!known_covers(issue, cell))
+            continue;
+        EACH (signature, field(issue, "signature"))
+            if (all_hold(signature, entry))
+                return issue;
+    }
+    return NULL;
+}
+
+bool has_new_failure(const value *issues, const value *cell)
+{
+    EACH (entry, field(cell, "outcomes"))
+        if (is_failure(outcome_at(entry, "outcome")) && !known_explains(issues, cell, entry))
+            return true;
+    return false;
+}

@@ -1,0 +1,16 @@
+/* Matching failures against known issues. */
+#pragma once
+
+#include "value.h"
+
+/* The list of issues in the JSON form of a known-issues file. */
+value *known_read(const char *path);
+
+/* Whether the cell, with its host facts, lies within the issue's axis ranges. */
+bool known_covers(const value *issue, const value *cell);
+
+/* The issue that explains `entry`, one of the cell's outcomes, or NULL. */
+value *known_explains(const value *issues, const value *cell, const value *entry);
+
+/* Whether the cell has a failure that no issue explains. */
+bool has_new_failure(const value *issues, const value *cell);

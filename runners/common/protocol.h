@@ -1,0 +1,31 @@
+/* How a tested process reports to the supervisor.
+ *
+ * TRIAL_VARIABLE names a folder. Its FIFO takes lines of tab-separated fields, each written whole
+ * by one write():
+ *
+ *   malloc  PID FILE                 the file that serves malloc in this process (witness)
+ *   fatal   PID THREAD SIGNAL        the process has stopped itself on a fatal signal (witness)
+ *   phase   run|exit                 the case has started, or has reached its end
+ *   result  OUTCOME CODE MESSAGE     the case gave up: fail, corrupt or skip
+ *   metric  NAME NUMBER
+ *   fact    NAME TEXT
+ *
+ * The iteration counter is a file of its own, rewritten in place, so that it outlives a crash
+ * without waking the supervisor on every iteration.
+ */
+#pragma once
+
+#define TRIAL_VARIABLE "ALLOCMATRIX_TRIAL"
+#define TRIAL_REPORTS "reports"
+#define TRIAL_ITERATIONS "iterations"
+
+/* Below PIPE_BUF, so that lines from several threads never mix. */
+enum { REPORT_LIMIT = 4000 };
+
+enum exit_code {
+    EXIT_NOTHING_NEW = 0,
+    EXIT_NEW_FAILURE = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_NO_ANSWER = 3,
+    EXIT_SKIPPED = 77,
+};

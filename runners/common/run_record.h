@@ -1,0 +1,27 @@
+/* A run's record file: a header line, then lines of cells. */
+#pragma once
+
+#include "value.h"
+
+enum { RECORD_SCHEMA = 1 };
+
+struct run_record {
+    value *header;   /* NULL if the file is no record that this release can read */
+    value *cells;    /* by id and fingerprint; lines of one cell are added up */
+    value *problems; /* one message for each line that could not be read */
+};
+
+struct run_record run_record_read(const char *path);
+void run_record_release(struct run_record *record);
+
+/* Replaces the file with the header and one line for each cell, in the order of their ids. */
+void run_record_write(const char *path, const struct run_record *record);
+
+/* Adds a line. Safe beside other processes that do the same. */
+void run_record_append(const char *path, value *cell);
+
+/* The values of `cells` as a list, in the order of their ids. */
+value *cells_in_order(const value *cells);
+
+/* The command that runs `cell` again, starting from the seed of `entry`, one of its outcomes. */
+char *replay_command(const value *header, const value *cell, const value *entry);

@@ -1,0 +1,51 @@
+#include "selection.h"
+
+#include "protocol.h"
+#include "text.h"
+
+#include <fnmatch.h>
+
+static bool glob_matches(value *glob, const char *text)
+{
+    return fnmatch(text_of(glob), text, FNM_CASEFOLD) == 0;
+}
+
+static bool any_matches(const value *globs, const char *text)
+{
+    EACH (glob, globs)
+        if (glob_matches(glob, text))
+            return true;
+    return false;
+}
+
+static void require_match(const char *axis, value *glob, const value *cells)
+{
+    HELD value *names = new_list();
+    EACH (cell, cells) {
+        if (glob_matches(glob, text_at(cell, axis)))
+            return;
+        push_once(names, text_at(cell, axis));
+    }
+    OWNED char *choices = joined(names, ", ");
+    die(EXIT_BAD_INPUT, "--%s %s matches nothing; there are: %s", axis, text_of(glob), choices);
+}
+
+value *selection_apply(const value *selection, const value *cells)
+{
+    EACH_FIELD (axis, length_of(cells) ? selection : NULL)
+        EACH (glob, VALUE(axis))
+            require_match(KEY(axis), glob, cells);
+
+    value *chosen = new_list();
+    EACH (cell, cells) {
+        bool matches = true;
+        EACH_FIELD (axis, selection) {
+            /* A control has no toolkit or driver, and stays if --case asks for it. */
+            bool exempt = has_text(cell, KEY(axis), "none") && field(selection, "case");
+            matches = matches && (exempt || any_matches(VALUE(axis), text_at(cell, KEY(axis))));
+        }
+        if (matches)
+            push(chosen, shared(cell));
+    }
+    return chosen;
+}

@@ -1,0 +1,212 @@
+#include "text.h"
+
+#include "protocol.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void die(int code, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    fputs("allocmatrix: ", stderr);
+    vfprintf(stderr, pattern, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(code);
+}
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        die(EXIT_NO_ANSWER, "out of memory");
+    return memory;
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *pattern,
+                                                               va_list arguments)
+{
+    char *text;
+    return allocated(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+}
+
+char *format(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *text = format_list(pattern, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void append(char **text, const char *separator, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    OWNED char *piece = format_list(pattern, arguments);
+    va_end(arguments);
+    char *joined =
+        *text && **text ? format("%s%s%s", *text, separator, piece) : format("%s", piece);
+    free(*text);
+    *text = joined;
+}
+
+bool same(const char *left, const char *right)
+{
+    return strcmp(left, right) == 0;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *folder_of(const char *path)
+{
+    int length = (int)(base_name(path) - path);
+    return length ? format("%.*s", length > 1 ? length - 1 : 1, path) : format(".");
+}
+
+char *read_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *contents = NULL;
+    size_t length = 0;
+    FILE *copy = allocated(open_memstream(&contents, &length));
+    char block[8192];
+    while (!feof(file) && !ferror(file))
+        fwrite(block, 1, fread(block, 1, sizeof block, file), copy);
+    int error = ferror(file) ? errno : 0;
+    fclose(copy);
+    fclose(file);
+    if (error) {
+        free(contents);
+        errno = error;
+        return NULL;
+    }
+    return contents;
+}
+
+void write_file(const char *path, const char *contents)
+{
+    OWNED char *draft = format("%s.%d.part", path, getpid());
+    FILE *file = fopen(draft, "we");
+    if (!file || fputs(contents, file) < 0 || fflush(file) || fsync(fileno(file)) || fclose(file) ||
+        rename(draft, path)) {
+        int error = errno;
+        unlink(draft);
+        die(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(error));
+    }
+}
+
+void make_folders(const char *path)
+{
+    struct stat found;
+    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode))
+        return;
+    OWNED char *parent = folder_of(path);
+    if (!same(parent, path))
+        make_folders(parent);
+    if (mkdir(path, 0777) && (errno != EEXIST || stat(path, &found) || !S_ISDIR(found.st_mode)))
+        die(EXIT_BAD_INPUT, "cannot create the folder %s: %s", path, strerror(errno));
+}
+
+/* The length of the printable character at `at`, or 0. */
+static size_t character_length(const unsigned char *at, size_t left)
+{
+    if (at[0] < 0x80)
+        return (at[0] >= ' ' && at[0] != 0x7f) || at[0] == '\n' || at[0] == '\t';
+    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
+    if (at[0] < 0xc2 || at[0] > 0xf4 || length > left)
+        return 0;
+    unsigned point = at[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (at[i] & 0x3f);
+    }
+    /* 0x80 to 0x9f are controls too; the other bounds rule out overlong forms. */
+    static const unsigned lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
+    bool surrogate = point >= 0xd800 && point < 0xe000;
+    return point < lowest[length] || point > 0x10ffff || surrogate ? 0 : length;
+}
+
+char *printable(const char *bytes, size_t length)
+{
+    char *text = allocated(calloc(length + 1, 1));
+    for (size_t at = 0; at < length;) {
+        size_t step = character_length((const unsigned char *)bytes + at, length - at);
+        if (step)
+            memcpy(text + at, bytes + at, step);
+        else
+            text[at] = '?';
+        at += step ? step : 1;
+    }
+    return text;
+}
+
+char *without_paths(const char *text)
+{
+    char *result = allocated(calloc(strlen(text) + 1, 1));
+    char *end = result;
+    for (const char *at = text; *at;) {
+        if (*at == '/' && (at == text || strchr(" \t\n'\"`=:(,[", at[-1]))) {
+            const char *last = memrchr(at, '/', strcspn(at, " \t\n'\"`:),]"));
+            if (last && last > at)
+                at = last + 1;
+        }
+        if (*at)
+            *end++ = *at++;
+    }
+    return result;
+}
+
+char *without_addresses(const char *text)
+{
+    /* "0x1" becomes "ADDR": one character more for every three. */
+    char *result = allocated(calloc(2 * strlen(text) + 1, 1));
+    char *end = result;
+    for (const char *at = text; *at;) {
+        size_t digits = starts_with(at, "==") ? strspn(at + 2, "0123456789") : 0;
+        if (starts_with(at, "0x") && isxdigit((unsigned char)at[2])) {
+            at += 2 + strspn(at + 2, "0123456789abcdefABCDEF");
+            end = stpcpy(end, "ADDR");
+        } else if (digits && starts_with(at + 2 + digits, "==")) {
+            at += digits + 4;
+        } else {
+            *end++ = *at++;
+        }
+    }
+    return result;
+}
+
+char *shell_quoted(const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=.,/:@";
+    if (*word && !word[strspn(word, plain)])
+        return format("%s", word);
+    char *quoted = allocated(calloc(4 * strlen(word) + 3, 1));
+    char *end = quoted;
+    *end++ = '\'';
+    for (; *word; word++) {
+        if (*word == '\'')
+            end = stpcpy(end, "'\\''");
+        else
+            *end++ = *word;
+    }
+    *end = '\'';
+    return quoted;
+}
