@@ -1,0 +1,191 @@
+#include "classify.h"
+
+#include "outcome.h"
+#include "text.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { MESSAGE_LIMIT = 200 };
+
+char *signal_name(int number)
+{
+#define NAME(signal) [signal] = #signal
+    static const char *const names[NSIG] = {
+        NAME(SIGABRT), NAME(SIGALRM), NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGHUP),
+        NAME(SIGILL),  NAME(SIGINT),  NAME(SIGKILL), NAME(SIGPIPE), NAME(SIGSEGV),
+        NAME(SIGSYS),  NAME(SIGTERM), NAME(SIGTRAP), NAME(SIGXCPU), NAME(SIGXFSZ),
+    };
+#undef NAME
+    bool named = number > 0 && number < NSIG && names[number];
+    return named ? format("%s", names[number]) : format("signal %d", number);
+}
+
+const char *driver_version_of(const char *path)
+{
+    const char *suffix = strstr(base_name(path), ".so.");
+    const char *version = suffix ? suffix + strlen(".so.") : "";
+    size_t branch = strspn(version, "0123456789");
+    bool numeric = !version[strspn(version, "0123456789.")];
+    return numeric && branch >= 3 && version[branch] == '.' ? version : "";
+}
+
+static bool is_named(const char *path, const char *prefix)
+{
+    return starts_with(base_name(path), prefix);
+}
+
+static bool is_driver_library(const char *path)
+{
+    return is_named(path, "libcuda.so") || is_named(path, "libnvidia-") ||
+           is_named(path, "libcudadebugger.so");
+}
+
+static const char *first_named(const value *paths, const char *prefix)
+{
+    EACH (path, paths)
+        if (is_named(text_of(path), prefix))
+            return text_of(path);
+    return NULL;
+}
+
+value *proof_of(const struct observation *seen)
+{
+    value *proof = new_object();
+    set_text(proof, "malloc", seen->malloc_file);
+    set_text(proof, "libcuda", first_named(seen->loaded, "libcuda.so"));
+    set_text(proof, "libcudart", first_named(seen->loaded, "libcudart.so"));
+    EACH (path, seen->loaded)
+        if (is_driver_library(text_of(path)))
+            push(list_at(proof, "driver_libraries"), shared(path));
+    if (field(seen->facts, "library_malloc"))
+        set_text(proof, "library_malloc", text_at(seen->facts, "library_malloc"));
+    return proof;
+}
+
+static char *instead_of(const char *event, const char *found, const char *planned)
+{
+    if (same(base_name(found), base_name(planned)))
+        return format("%s another copy of %s than the planned one", event, base_name(found));
+    return format("%s %s, not %s", event, base_name(found), base_name(planned));
+}
+
+static char *wrong_malloc(const char *found, const char *planned)
+{
+    if (!found)
+        return NULL;
+    bool right =
+        planned ? same(found, planned) : is_named(found, "libc.so.") || is_named(found, "libc-2.");
+    return right ? NULL : instead_of("malloc was served by", found, planned ? planned : "glibc");
+}
+
+static char *wrong_library(const char *path, const struct expectation *expected)
+{
+    if (is_driver_library(path) && !expected->libcuda)
+        return format("a control loaded %s", base_name(path));
+    if (expected->libcudart && is_named(path, "libcudart.so") && !same(path, expected->libcudart))
+        return instead_of("the process loaded", path, expected->libcudart);
+    if (!is_driver_library(path) || same(path, expected->libcuda))
+        return NULL;
+    if (is_named(path, "libcuda.so"))
+        return instead_of("the process loaded", path, expected->libcuda);
+
+    /* NVML belongs to the kernel module: a compat package has none. */
+    const char *version = driver_version_of(path);
+    const char *planned = driver_version_of(expected->libcuda);
+    if (*version && *planned && !same(version, planned) && !is_named(path, "libnvidia-ml.so"))
+        return format("driver libraries of two versions were loaded: %s beside %s", base_name(path),
+                      base_name(expected->libcuda));
+    return NULL;
+}
+
+static char *contradiction(const struct observation *seen, const struct expectation *expected)
+{
+    char *found = wrong_malloc(seen->malloc_file, expected->malloc_file);
+    EACH (path, seen->loaded)
+        if (!found)
+            found = wrong_library(text_of(path), expected);
+    return found;
+}
+
+static char *missing_proof(const struct observation *seen, const struct expectation *expected)
+{
+    if (!seen->malloc_file)
+        return format("no proof of which file served malloc");
+    const char *needed[] = {expected->libcuda, expected->libcudart};
+    for (size_t i = 0; i < COUNT(needed); i++)
+        if (needed[i] && !contains(seen->loaded, needed[i]))
+            return format("%s was never loaded", base_name(needed[i]));
+    return NULL;
+}
+
+static char *last_words(const struct observation *seen)
+{
+    OWNED char *log = observation_log(seen);
+    size_t length = strlen(log);
+    while (length && strchr(" \t\n", log[length - 1]))
+        log[--length] = '\0';
+    const char *newline = strrchr(log, '\n');
+    return format("%s", newline ? newline + 1 : log);
+}
+
+static value *signature(enum outcome outcome, const char *code, const char *phase,
+                        const char *message)
+{
+    OWNED char *short_paths = without_paths(message);
+    OWNED char *stable = without_addresses(short_paths);
+    stable[strnlen(stable, MESSAGE_LIMIT)] = '\0';
+    return new_signature(outcome, code, phase, stable);
+}
+
+static value *crash(const struct observation *seen, const char *words)
+{
+    if (!seen->malloc_file && seen->fatal_signal == SIGBUS)
+        return signature(OUTCOME_INVALID, "", "",
+                         "the loader died of SIGBUS before any code ran: a library is cut short");
+    /* Allocators explain an abort. Before any other signal, the last line is mere chance. */
+    OWNED char *name = signal_name(seen->fatal_signal);
+    return signature(OUTCOME_CRASH, name, seen->phase, seen->fatal_signal == SIGABRT ? words : "");
+}
+
+value *classify(const struct observation *seen, const struct expectation *expected)
+{
+    OWNED char *wrong = contradiction(seen, expected);
+    if (wrong)
+        return signature(OUTCOME_INVALID, "", "", wrong);
+
+    OWNED char *words = last_words(seen);
+    if (seen->fatal_signal)
+        return crash(seen, words);
+    if (seen->timed_out)
+        return signature(OUTCOME_HANG, "", seen->phase, "");
+
+    enum outcome reported = outcome_at(seen->result, "outcome");
+    const char *message = seen->result ? text_at(seen->result, "message") : words;
+    if (reported == OUTCOME_INVALID || (reported == OUTCOME_SKIP && seen->malloc_file))
+        return signature(reported, "", "", message);
+
+    OWNED char *missing = missing_proof(seen, expected);
+    if (missing) {
+        if (seen->exit_code && *message)
+            append(&missing, ": ", "%s", message);
+        return signature(OUTCOME_INVALID, "", "", missing);
+    }
+    if (seen->result)
+        return signature(reported == OUTCOME_CORRUPT ? OUTCOME_CORRUPT : OUTCOME_FAIL,
+                         text_at(seen->result, "code"), seen->phase, message);
+    if (seen->exit_code) {
+        OWNED char *code = format("exit %d", seen->exit_code);
+        return signature(OUTCOME_FAIL, code, seen->phase, words);
+    }
+    if (!same(seen->phase, "exit"))
+        return signature(OUTCOME_FAIL, "exit 0", seen->phase, "exited before the case's end");
+    return signature(OUTCOME_PASS, "", "", "");
+}
+
+bool is_refusal(const value *signature)
+{
+    return outcome_at(signature, "outcome") == OUTCOME_FAIL &&
+           (has_text(signature, "code", "cuda 35") || has_text(signature, "code", "cuda 803") ||
+            has_text(signature, "code", "cuda 804"));
+}

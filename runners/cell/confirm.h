@@ -1,0 +1,11 @@
+/* The second stage: fresh trials of each cell that failed screening, beside its controls. */
+#pragma once
+
+#include "run.h"
+
+/* Appends the confirming trials for the failures among `screened`, an object of cell records by
+ * id. Returns false if a supervisor died. */
+bool confirm_suspects(const struct run *run, const value *screened, int width);
+
+/* Copies into `record` what its controls, found among `all`, showed while it was confirmed. */
+void attach_controls(const value *cell, value *record, const value *all);

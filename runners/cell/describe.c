@@ -1,0 +1,87 @@
+#include "describe.h"
+
+#include "cell_record.h"
+#include "environment.h"
+#include "hash.h"
+#include "survey.h"
+#include "text.h"
+
+int device_of_cell(const value *cell, int offered)
+{
+    /* Other cases never choose a device: to do it for them would change their first call. */
+    bool chooses = contains(field(cell, "needs"), "device") &&
+                   !field(field(cell, "settings"), VISIBLE_DEVICES);
+    return chooses && offered > 0 ? offered : 0;
+}
+
+static char *gpu_obstacle(const value *cell, const value *gpus, int device)
+{
+    const value *needs = field(cell, "needs");
+    EACH (gpu, gpus) {
+        bool used = (int)gpu_index == device || contains(needs, "every-device");
+        if (used && field(gpu, "problem"))
+            return format("%s", text_at(gpu, "problem"));
+        EACH (need, needs)
+            if (used && field(gpu, text_of(need)) && !flag_at(gpu, text_of(need)))
+                return format("the GPU lacks %s", text_of(need));
+    }
+    return NULL;
+}
+
+static char *obstacle(const struct run *run, const value *cell, int device)
+{
+    if (has_text(cell, "driver", "none"))
+        return NULL;
+    if (has_text(run->header, "gpu_state", "broken"))
+        return format("the GPU does not work: %s", text_at(run->header, "gpu_problem"));
+    const value *gpus = gpus_of_cell(run, cell);
+    if (contains(field(cell, "needs"), "device") && !item_at(gpus, (size_t)device))
+        return format("needs a GPU, and %s", has_text(run->header, "gpu_state", "absent")
+                                                 ? "this host has none"
+                                                 : "the cell's " VISIBLE_DEVICES " hides them all");
+    if (!field(field(run->header, "drivers"), text_at(cell, "driver")))
+        return format("no NVIDIA driver is installed");
+    return gpu_obstacle(cell, gpus, device);
+}
+
+static void add_fingerprint(value *record, const value *header)
+{
+    static const char *const parts[] = {"hashes", "settings", "toolkit_version",
+                                        "gpu",    "duration", NULL};
+    static const char *const host[] = {"kernel_module", "glibc", "architecture", "page_size", NULL};
+    HELD value *identity = new_object();
+    copy_fields(identity, record, parts);
+    copy_fields(identity, header, host);
+    /* Whether this variable is set at all has decided a crash, and it may be the caller's. */
+    set_flag(identity, "devices_chosen", field(field(record, "environment"), VISIBLE_DEVICES));
+    OWNED char *fingerprint = hash_of_text(one_line(identity));
+    set_text(record, "fingerprint", fingerprint);
+}
+
+value *describe_cell(const struct run *run, const value *cell, int device)
+{
+    static const char *const planned[] = {
+        "kind",   "needs", "allocator_version", "toolkit_version", "duration", "settings",
+        "hashes", NULL};
+    value *record = new_object();
+    set_text(record, "id", text_at(cell, "id"));
+    copy_fields(record, cell, cell_axes);
+    copy_fields(record, cell, planned);
+
+    const value *driver = field(field(run->header, "drivers"), text_at(cell, "driver"));
+    const value *gpu = driver ? item_at(gpus_of_cell(run, cell), (size_t)device) : NULL;
+    set_text(object_at(record, "hashes"), "libcuda", text_at(driver, "hash"));
+    set_text(record, "libcuda_version", text_at(driver, "version"));
+    set_text(record, "gpu", text_at(gpu, "name"));
+    set_integer(record, "device", device);
+    set(record, "environment", environment_of_cell(run, cell));
+    add_fingerprint(record, run->header);
+
+    OWNED char *reason = obstacle(run, cell, device);
+    const value *unavailable = field(cell, "unavailable");
+    if (reason || unavailable) {
+        set_text(record, "verdict", reason ? "skip" : text_at(unavailable, "verdict"));
+        set_text(record, "reason", reason ? reason : text_at(unavailable, "reason"));
+    }
+    return record;
+}

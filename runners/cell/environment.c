@@ -1,0 +1,64 @@
+#include "environment.h"
+
+#include "stack.h"
+#include "text.h"
+
+#include <string.h>
+
+/* In a setting, this stands for the first GPU that the caller may use. */
+#define FIRST_GPU "{gpu}"
+
+value *environment_with(const value *settings)
+{
+    value *environment = new_object();
+    set_text(environment, "PATH", "/usr/bin:/bin");
+    /* With the JIT cache, one trial would change the next, and write into the user's home. */
+    set_text(environment, "CUDA_CACHE_DISABLE", "1");
+
+    /* A scheduler confines a job with these. Dropping them would use other people's GPUs. */
+    static const char *const inherited[] = {VISIBLE_DEVICES, "CUDA_DEVICE_ORDER",
+                                            "CUDA_MPS_PIPE_DIRECTORY"};
+    for (size_t i = 0; i < COUNT(inherited); i++) {
+        const char *text = getenv(inherited[i]);
+        if (text)
+            set(environment, inherited[i], new_text(text));
+    }
+
+    const char *visible = getenv(VISIBLE_DEVICES);
+    OWNED char *first = visible ? format("%.*s", (int)strcspn(visible, ","), visible) : format("0");
+    EACH_FIELD (setting, settings) {
+        const char *text = text_of(VALUE(setting));
+        set(environment, KEY(setting), new_text(same(text, FIRST_GPU) ? first : text));
+    }
+    return environment;
+}
+
+static void add_folder(char **search, const struct run *run, const char *folder)
+{
+    OWNED char *path = run_path(run, folder);
+    append(search, ":", "%s", path);
+}
+
+value *environment_of_cell(const struct run *run, const value *cell)
+{
+    value *environment = environment_with(field(cell, "settings"));
+
+    /* LD_PRELOAD cannot hold a space, so it gets bare names and LD_LIBRARY_PATH the folders. If a
+     * name falls through to another file, the proof shows it. */
+    OWNED char *preload = format("%s", text_at(cell, "preload"));
+    append(&preload, ":", WITNESS_FILE);
+    set_text(environment, "LD_PRELOAD", preload);
+
+    OWNED char *search = run_path(run, "lib");
+    EACH (folder, field(cell, "library_path"))
+        add_folder(&search, run, text_of(folder));
+    const value *driver = field(field(run->header, "drivers"), text_at(cell, "driver"));
+    if (field(driver, "folder"))
+        add_folder(&search, run, text_at(driver, "folder"));
+    /* cuBLAS is too large to stage, so it comes from wherever this host keeps it. */
+    const char *callers = getenv("LD_LIBRARY_PATH");
+    if (contains(field(cell, "needs"), "cublas") && callers && *callers)
+        append(&search, ":", "%s", callers);
+    set_text(environment, "LD_LIBRARY_PATH", search);
+    return environment;
+}

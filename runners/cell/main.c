@@ -1,0 +1,112 @@
+/* The supervisor: the only way to run a cell. */
+#include "cell_record.h"
+#include "known.h"
+#include "pool.h"
+#include "protocol.h"
+#include "run_record.h"
+#include "steps.h"
+#include "survey.h"
+#include "sweep.h"
+#include "text.h"
+
+#include <string.h>
+
+/* Holds the path of the record file for the steps that CTest starts. */
+#define RUN_VARIABLE "ALLOCMATRIX_RUN"
+
+static const char usage[] = "usage: allocmatrix-cell begin RESOURCES_FILE\n"
+                            "       allocmatrix-cell screen CELL_ID\n"
+                            "       allocmatrix-cell finish some|all [JOBS]\n"
+                            "       allocmatrix-cell sweep LAUNCHER [OPTIONS]\n"
+                            "       allocmatrix-cell survey";
+
+static void join(struct run *run)
+{
+    const char *path = getenv(RUN_VARIABLE);
+    if (!path)
+        die(EXIT_BAD_INPUT, RUN_VARIABLE " is not set; run cells by ctest or ./allocmatrix run");
+    run_join(run, path);
+}
+
+/* CTest names the GPU as "id:1,slots:1". */
+static int device_from_ctest(void)
+{
+    const char *grant = getenv("CTEST_RESOURCE_GROUP_0_GPUS");
+    return grant && starts_with(grant, "id:") ? (int)strtol(grant + strlen("id:"), NULL, 10) : 0;
+}
+
+static void print_outcome(const struct run *run, const value *record, const value *entry,
+                          const value *issue)
+{
+    printf("%d of %d: %s\n", (int)integer_at(entry, "count"), (int)integer_at(record, "trials"),
+           text_at(entry, "signature"));
+    if (outcome_at(entry, "outcome") < OUTCOME_INVALID)
+        return;
+    if (issue)
+        printf("  known issue: %s\n", text_at(issue, "id"));
+    EACH (stack, field(entry, "stacks"))
+        EACH (frame, stack)
+            printf("  #%zu %s\n", frame_index, text_of(frame));
+    OWNED char *replay = replay_command(run->header, record, entry);
+    printf("  replay: %s\n%s\n", replay, text_at(entry, "log"));
+}
+
+static int screen(struct run *run, const char *id)
+{
+    join(run);
+    HELD value *cell = run_cell(run, id);
+    if (!cell)
+        die(EXIT_BAD_INPUT, "the plan has no cell %s", id);
+    HELD value *record = step_screen(run, cell, device_from_ctest());
+
+    OWNED char *known_path = run_path(run, "known-issues.json");
+    HELD value *issues = known_read(known_path);
+    copy_fields(record, run->header, host_facts);
+    if (!integer_at(record, "trials"))
+        printf("%s: %s\n", text_at(record, "verdict"), text_at(record, "reason"));
+    EACH (entry, field(record, "outcomes"))
+        print_outcome(run, record, entry, known_explains(issues, record, entry));
+
+    if (has_new_failure(issues, record))
+        return EXIT_NEW_FAILURE;
+    if (cell_has_invalid(record))
+        return EXIT_NO_ANSWER;
+    return cell_verified(record) ? EXIT_NOTHING_NEW : EXIT_SKIPPED;
+}
+
+static int take_step(struct run *run, const char *step, int count, char **arguments)
+{
+    if (same(step, "sweep") && count >= 1)
+        sweep(run, count, arguments);
+    if (same(step, "screen") && count == 1)
+        return screen(run, arguments[0]);
+
+    if (same(step, "begin") && count == 1) {
+        step_begin(run, text_at(run->plan, "results"));
+        step_write_resources(run, arguments[0]);
+        puts(run->record_path);
+    } else if (same(step, "finish") && count >= 1) {
+        join(run);
+        HELD value *expected = same(arguments[0], "all") ? run_selected_cells(run) : NULL;
+        int width = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 0;
+        step_finish(run, expected, width > 0 ? width : pool_default_width());
+    } else if (same(step, "survey")) {
+        HELD value *facts = new_object();
+        survey_host(run, facts, run->stage);
+        puts(one_line(facts));
+    } else {
+        die(EXIT_BAD_INPUT, "%s", usage);
+    }
+    return EXIT_NOTHING_NEW;
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2)
+        die(EXIT_BAD_INPUT, "%s", usage);
+    struct run run;
+    run_open(&run);
+    int code = take_step(&run, arguments[1], count - 2, arguments + 2);
+    run_release(&run);
+    return code;
+}

@@ -1,0 +1,151 @@
+#include "observation.h"
+
+#include "protocol.h"
+#include "text.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <string.h>
+
+enum { FACT_LIMIT = 512 };
+
+void observation_init(struct observation *seen)
+{
+    *seen = (struct observation){
+        .phase = "load",
+        .loaded = new_list(),
+        .facts = new_object(),
+        .metrics = new_object(),
+        .stacks = new_list(),
+    };
+}
+
+void observation_release(struct observation *seen)
+{
+    free(seen->malloc_file);
+    json_object_put(seen->result);
+    json_object_put(seen->loaded);
+    json_object_put(seen->facts);
+    json_object_put(seen->metrics);
+    json_object_put(seen->stacks);
+}
+
+void observation_add_output(struct observation *seen, const char *bytes, size_t length)
+{
+    struct capped_output *output = &seen->output;
+    for (size_t i = 0; i < length; i++, output->total++) {
+        if (output->total < OUTPUT_HEAD)
+            output->head[output->total] = bytes[i];
+        else
+            output->tail[(output->total - OUTPUT_HEAD) % OUTPUT_TAIL] = bytes[i];
+    }
+}
+
+char *observation_log(const struct observation *seen)
+{
+    const struct capped_output *output = &seen->output;
+    size_t head = output->total < OUTPUT_HEAD ? output->total : OUTPUT_HEAD;
+    size_t after = output->total - head;
+    size_t tail = after < OUTPUT_TAIL ? after : OUTPUT_TAIL;
+
+    char bytes[OUTPUT_HEAD + OUTPUT_TAIL + 64];
+    memcpy(bytes, output->head, head);
+    size_t length = head;
+    if (after > tail)
+        length += (size_t)snprintf(bytes + length, 64, "\n[%zu bytes left out]\n", after - tail);
+    for (size_t i = after - tail; i < after; i++)
+        bytes[length++] = output->tail[i % OUTPUT_TAIL];
+    return printable(bytes, length);
+}
+
+static char *resolved(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : format("%s", path);
+}
+
+static const char *next_field(char **rest)
+{
+    return *rest ? strsep(rest, "\t") : "";
+}
+
+static int next_number(char **rest)
+{
+    return (int)strtol(next_field(rest), NULL, 10);
+}
+
+static void add_named(struct observation *seen, bool is_metric, char *rest)
+{
+    value *known = is_metric ? seen->metrics : seen->facts;
+    const char *given = next_field(&rest);
+    OWNED char *name = printable(given, strlen(given));
+    if (!rest || json_object_object_length(known) >= FACT_LIMIT)
+        return;
+    if (!is_metric)
+        set_text(known, name, rest);
+    else if (isfinite(strtod(rest, NULL)))
+        set(known, name, new_number(strtod(rest, NULL)));
+}
+
+pid_t observation_add_report(struct observation *seen, char *line)
+{
+    const char *kind = next_field(&line);
+    if (same(kind, "fatal") && !seen->fatal_signal) {
+        next_number(&line);
+        pid_t thread = next_number(&line);
+        seen->fatal_signal = next_number(&line);
+        return thread;
+    }
+    if (same(kind, "malloc") && next_number(&line) == seen->pid && line) {
+        free(seen->malloc_file);
+        seen->malloc_file = resolved(line);
+    } else if (same(kind, "phase") && !seen->fatal_signal) {
+        seen->phase = same(next_field(&line), "exit") ? "exit" : "run";
+    } else if (same(kind, "result") && !seen->result) {
+        seen->result = new_object();
+        set_text(seen->result, "outcome", next_field(&line));
+        set_text(seen->result, "code", next_field(&line));
+        set_text(seen->result, "message", line);
+    } else if (same(kind, "metric") || same(kind, "fact")) {
+        add_named(seen, same(kind, "metric"), line);
+    }
+    return 0;
+}
+
+/* The format of LD_DEBUG is no stable interface. If it changes, no driver is seen and cells turn
+ * invalid; none turns green. */
+static void add_loader_log(struct observation *seen, const char *path)
+{
+    static const char marker[] = "calling init: ";
+    FILE *log = fopen(path, "re");
+    if (!log)
+        return;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, log) > 0) {
+        char *found = strstr(line, marker);
+        if (!found)
+            continue;
+        found[strcspn(found, "\n")] = '\0';
+        OWNED char *library = resolved(found + strlen(marker));
+        push_once(seen->loaded, library);
+    }
+    free(line);
+    fclose(log);
+}
+
+void observation_add_files(struct observation *seen, const char *folder)
+{
+    DIR *files = opendir(folder);
+    if (!files)
+        return;
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        OWNED char *path = format("%s/%s", folder, entry->d_name);
+        if (starts_with(entry->d_name, LOADER_LOG "."))
+            add_loader_log(seen, path);
+        OWNED char *count = same(entry->d_name, TRIAL_ITERATIONS) ? read_file(path) : NULL;
+        if (count)
+            set_integer(seen->metrics, "iterations", strtoll(count, NULL, 10));
+    }
+    closedir(files);
+}

@@ -1,0 +1,47 @@
+/* Everything that one process showed, and how its reports are read. */
+#pragma once
+
+#include "value.h"
+
+#include <sys/types.h>
+
+enum { OUTPUT_HEAD = 2048, OUTPUT_TAIL = 4096 };
+
+/* Keeps the start and the end of any amount of output. */
+struct capped_output {
+    char head[OUTPUT_HEAD];
+    char tail[OUTPUT_TAIL];
+    size_t total;
+};
+
+struct observation {
+    pid_t pid;
+    int exit_code;
+    int fatal_signal; /* of any process in the tree; 0 if there was none */
+    bool timed_out;
+    const char *phase; /* load, run or exit */
+    char *malloc_file; /* NULL if the witness never spoke */
+    value *result;     /* outcome, code and message, if the case gave up */
+    value *loaded;     /* every library that was initialised, with links resolved */
+    value *facts;
+    value *metrics;
+    value *stacks;
+    struct capped_output output;
+};
+
+void observation_init(struct observation *seen);
+void observation_release(struct observation *seen);
+
+void observation_add_output(struct observation *seen, const char *bytes, size_t length);
+
+/* The output as printable text, with a note where some was left out. */
+char *observation_log(const struct observation *seen);
+
+/* Takes in one line of protocol.h. Returns the thread that waits on a fatal signal, or 0. */
+pid_t observation_add_report(struct observation *seen, char *line);
+
+/* Takes in the files that the loader and the case left in the trial's folder. */
+void observation_add_files(struct observation *seen, const char *folder);
+
+/* The name, in the trial's folder, that the loader's logs start with. */
+#define LOADER_LOG "loader"

@@ -1,0 +1,25 @@
+/* Runs jobs side by side, each in a supervisor of its own, within the slots of each GPU. */
+#pragma once
+
+#include "run.h"
+
+enum { ANY_DEVICE = -1 };
+
+struct job {
+    const value *cell;
+    int device;
+    int64_t seed;
+};
+
+struct pool {
+    const struct run *run;
+    int width;
+    const char *title; /* for the progress line */
+    void (*work)(const struct run *run, const struct job *job);
+};
+
+/* How many jobs to run at once if nobody says. */
+int pool_default_width(void);
+
+/* Starts the jobs in their order. Returns false if a supervisor died. */
+bool pool_run(const struct pool *pool, const struct job *jobs, size_t count);

@@ -1,0 +1,16 @@
+/* Runs one fresh process to its end or its deadline, and leaves nothing of it behind. */
+#pragma once
+
+#include "observation.h"
+
+struct launch {
+    value *arguments;         /* the program's path first */
+    value *environment;       /* all of it, apart from what names the trial's folder */
+    const char *spare_folder; /* for the trial's folder, if there is no temporary one */
+    double timeout;
+    /* Tracing hides races, so it is only for an uncounted rerun that fetches a missing stack. */
+    bool traced;
+};
+
+/* Fills `seen`, which the caller releases. On SIGINT, SIGTERM or SIGHUP it clears up and dies. */
+void process_observe(const struct launch *launch, struct observation *seen);

@@ -1,0 +1,33 @@
+/* What every step of a run works from: the staged plan, and the record file with its header. */
+#pragma once
+
+#include "value.h"
+
+struct run {
+    char *stage;      /* the folder that the plan's paths are relative to */
+    char *plan_text;  /* a header line, then a line for each cell */
+    value *plan;      /* the header line */
+    value *overrides; /* fields that replace those of every cell, where it has them */
+    char *record_path;
+    value *header; /* of the record */
+};
+
+/* Reads the plan of the stage that this program lies in. */
+void run_open(struct run *run);
+
+/* Joins the run that `record_path` holds. */
+void run_join(struct run *run, const char *record_path);
+
+void run_release(struct run *run);
+
+/* The absolute form of a path in the plan. */
+char *run_path(const struct run *run, const char *relative);
+
+/* The same with links resolved, as a trial's proof names it; NULL for "". */
+char *run_real_path(const struct run *run, const char *relative);
+
+/* The planned cell, or NULL. The caller owns it. */
+value *run_cell(const struct run *run, const char *id);
+
+/* The cells that were asked for, without those that are planned only as controls. */
+value *run_selected_cells(const struct run *run);

@@ -1,0 +1,154 @@
+#include "steps.h"
+
+#include "cell_record.h"
+#include "confirm.h"
+#include "describe.h"
+#include "protocol.h"
+#include "run_record.h"
+#include "survey.h"
+#include "text.h"
+#include "trial.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+/* With no usable GPU, cells must still get the resource that they ask CTest for. */
+enum { SLOTS_WITHOUT_GPU = 4096 };
+
+static unsigned random_number(void)
+{
+    unsigned number;
+    if (getrandom(&number, sizeof number, 0) != sizeof number)
+        die(EXIT_NO_ANSWER, "getrandom: %s", strerror(errno));
+    return number;
+}
+
+static void set_time(value *header, const char *key)
+{
+    char text[32];
+    time_t now = time(NULL);
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    set_text(header, key, text);
+}
+
+void step_begin(struct run *run, const char *folder)
+{
+    static const char *const planned[] = {"release",     "suite",       "command", "confirm_trials",
+                                          "require_gpu", "test_double", "seed",    NULL};
+    make_folders(folder);
+    if (access(folder, W_OK))
+        die(EXIT_BAD_INPUT, "cannot write into %s: %s", folder, strerror(errno));
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime(&now));
+    OWNED char *id = format("%s-%08x", stamp, random_number());
+
+    run->header = new_object();
+    set_integer(run->header, "schema", RECORD_SCHEMA);
+    set_text(run->header, "run", id);
+    set_time(run->header, "started");
+    copy_fields(run->header, run->plan, planned);
+    if (!field(run->header, "seed"))
+        set_integer(run->header, "seed", random_number() % 1000000000);
+    survey_host(run, run->header, folder);
+
+    OWNED char *absolute = allocated(realpath(folder, NULL));
+    OWNED char *line = format("%s\n", one_line(run->header));
+    run->record_path = format("%s/%s.jsonl", absolute, id);
+    write_file(run->record_path, line);
+}
+
+static void add_resource(value *resources, const char *id, int64_t slots)
+{
+    value *resource = new_object();
+    set_text(resource, "id", id);
+    set_integer(resource, "slots", slots);
+    push(resources, resource);
+}
+
+void step_write_resources(const struct run *run, const char *path)
+{
+    HELD value *resources = new_list();
+    EACH (gpu, field(run->header, "gpus")) {
+        OWNED char *id = format("%zu", gpu_index);
+        if (integer_at(gpu, "slots"))
+            add_resource(resources, id, integer_at(gpu, "slots"));
+    }
+    if (!length_of(resources))
+        add_resource(resources, "none", SLOTS_WITHOUT_GPU);
+    OWNED char *text = format("{\"version\":{\"major\":1,\"minor\":0},\"local\":[{\"gpus\":%s}]}\n",
+                              one_line(resources));
+    write_file(path, text);
+}
+
+value *step_screen(const struct run *run, const value *cell, int offered_device)
+{
+    value *record = trials_screening(run, cell, device_of_cell(cell, offered_device));
+    run_record_append(run->record_path, record);
+    return record;
+}
+
+static value *by_id(const value *cells)
+{
+    value *records = new_object();
+    EACH_FIELD (entry, cells)
+        set(records, text_at(VALUE(entry), "id"), shared(VALUE(entry)));
+    return records;
+}
+
+static void fetch_missing_stacks(const struct run *run, const value *cell, value *record)
+{
+    EACH (entry, field(record, "outcomes")) {
+        if (outcome_at(entry, "outcome") != OUTCOME_CRASH || field(entry, "stacks"))
+            continue;
+        value *stacks = stacks_by_rerun(run, cell, (int)integer_at(record, "device"), entry);
+        if (stacks)
+            set(entry, "stacks", stacks);
+    }
+}
+
+static void add_unreported(const struct run *run, const value *cell, value *cells)
+{
+    HELD value *record = describe_cell(run, cell, 0);
+    set_text(record, "verdict", outcome_name(OUTCOME_INVALID));
+    set_text(record, "reason", "the cell's supervisor left no record");
+    cell_sum_up(record);
+    cells_add(cells, record);
+}
+
+void step_finish(const struct run *run, const value *expected, int width)
+{
+    struct run_record screening = run_record_read(run->record_path);
+    HELD value *screened = by_id(screening.cells);
+    run_record_release(&screening);
+    bool sound = confirm_suspects(run, screened, width);
+
+    struct run_record journal = run_record_read(run->record_path);
+    HELD value *all = by_id(journal.cells);
+    HELD value *kept = new_object();
+    EACH_FIELD (entry, journal.cells) {
+        value *record = VALUE(entry);
+        /* A control that nobody selected lives on inside its suspects. */
+        if (!field(screened, text_at(record, "id")))
+            continue;
+        cells_add(kept, record);
+        HELD value *cell = run_cell(run, text_at(record, "id"));
+        if (cell && is_failure(outcome_at(record, "verdict"))) {
+            attach_controls(cell, record, all);
+            fetch_missing_stacks(run, cell, record);
+        }
+    }
+    EACH (cell, expected)
+        if (!field(screened, text_at(cell, "id")))
+            add_unreported(run, cell, kept);
+
+    EACH (problem, journal.problems)
+        fprintf(stderr, "allocmatrix: %s\n", text_of(problem));
+    if (sound && !length_of(journal.problems))
+        set_time(run->header, "finished");
+    run_record_write(run->record_path, &(struct run_record){.header = run->header, .cells = kept});
+    run_record_release(&journal);
+}

@@ -1,0 +1,17 @@
+/* The steps of a run. CTest takes them in separate processes; a bundle takes them in one. */
+#pragma once
+
+#include "run.h"
+
+/* Surveys the host and starts a record file in `folder`. */
+void step_begin(struct run *run, const char *folder);
+
+/* Writes the GPUs as CTest's resource specification. */
+void step_write_resources(const struct run *run, const char *path);
+
+/* Screens a cell and appends it to the record. The caller owns the result. */
+value *step_screen(const struct run *run, const value *cell, int offered_device);
+
+/* Confirms the suspects and rewrites the record with one line for each cell. Any of `expected`,
+ * a list of planned cells, that never reported is recorded as invalid. */
+void step_finish(const struct run *run, const value *expected, int width);

@@ -1,0 +1,12 @@
+/* Trials of a cell. Each function returns a record of just those trials; the caller owns it. */
+#pragma once
+
+#include "run.h"
+
+/* The cell's fixed number of screening trials, whatever they show. */
+value *trials_screening(const struct run *run, const value *cell, int device);
+
+value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed);
+
+/* Reruns a crash under ptrace, uncounted, and returns its stacks; NULL if it did not recur. */
+value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry);
