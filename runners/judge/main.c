@@ -1,0 +1,147 @@
+/* The judge: reads records, and says what they come to. */
+#include "known.h"
+#include "load.h"
+#include "merge.h"
+#include "page.h"
+#include "publish.h"
+#include "run_record.h"
+#include "selection.h"
+#include "summary.h"
+#include "text.h"
+
+#include <getopt.h>
+#include <string.h>
+
+static const char usage[] =
+    "usage: allocmatrix-judge run|report|publish [--known=FILE] [--format=terminal|markdown|json]\n"
+    "         [--all] [--select=AXIS=GLOB]... [--replay-with=COMMAND] [--to=FOLDER] RECORDS...";
+
+struct request {
+    const char *verb;
+    const char *format;
+    const char *replay_with;
+    const char *publish_to;
+    bool in_full;
+    value *issues;
+    value *selection;
+    value *paths;
+};
+
+static void add_selector(value *selection, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        die(EXIT_BAD_INPUT, "%s", usage);
+    OWNED char *axis = format("%.*s", (int)(equals - text), text);
+    push(list_at(selection, axis), new_text(equals + 1));
+}
+
+static void read_request(struct request *request, int count, char **arguments)
+{
+    static const struct option options[] = {
+        {"known", required_argument, NULL, 'k'},
+        {"format", required_argument, NULL, 'f'},
+        {"select", required_argument, NULL, 's'},
+        {"to", required_argument, NULL, 't'},
+        {"replay-with", required_argument, NULL, 'r'},
+        {"all", no_argument, NULL, 'a'},
+        {0},
+    };
+    for (int found; (found = getopt_long(count, arguments, "", options, NULL)) != -1;) {
+        if (found == 'k' && !request->issues)
+            request->issues = known_read(optarg);
+        else if (found == 'f')
+            request->format = optarg;
+        else if (found == 's')
+            add_selector(request->selection, optarg);
+        else if (found == 't')
+            request->publish_to = optarg;
+        else if (found == 'r')
+            request->replay_with = optarg;
+        else if (found == 'a')
+            request->in_full = true;
+        else
+            die(EXIT_BAD_INPUT, "%s", usage);
+    }
+    request->verb = optind < count ? arguments[optind] : "";
+    for (int i = optind + 1; i < count; i++)
+        push(request->paths, json_object_new_string(arguments[i]));
+}
+
+static value *build_report(const struct request *request, const value *runs, value *problems)
+{
+    value *report = new_object();
+    set_integer(report, "schema", RECORD_SCHEMA);
+    value *headers = list_at(report, "runs");
+    EACH (run, runs) {
+        value *header = field(run, "header");
+        set_text(header, "path", text_at(run, "path"));
+        if (request->replay_with) {
+            set(header, "command", new_list());
+            push(field(header, "command"), new_text(request->replay_with));
+        }
+        push(headers, shared(header));
+    }
+    HELD value *merged = merge_runs(runs, request->issues);
+    value *cells = selection_apply(request->selection, merged);
+    set(report, "counts", summary_counts(cells));
+    set(report, "problems", shared(problems));
+    set(report, "known_issues", summary_issues(request->issues, cells));
+    set(report, "cells", cells);
+    return report;
+}
+
+static void print_report(const struct request *request, value *report)
+{
+    if (same(request->format, "json"))
+        puts(indented(report));
+    else if (same(request->format, "markdown"))
+        page_write(&(struct page){&markdown_writer, stdout, true}, report);
+    else if (same(request->format, "terminal"))
+        page_write(&(struct page){&terminal_writer, stdout, request->in_full}, report);
+    else
+        die(EXIT_BAD_INPUT, "%s", usage);
+    if (fflush(stdout) || ferror(stdout))
+        die(EXIT_NO_ANSWER, "cannot write the report");
+}
+
+static int judge(const struct request *request)
+{
+    HELD value *problems = new_list();
+    HELD value *runs = load_runs(request->paths, problems);
+    if (same(request->verb, "publish") && request->publish_to) {
+        if (length_of(problems))
+            die(EXIT_BAD_INPUT, "nothing was published: %s", text_of(item_at(problems, 0)));
+        if (!length_of(runs))
+            die(EXIT_NO_ANSWER, "there is no record to publish");
+        publish_runs(runs, request->publish_to);
+        return EXIT_NOTHING_NEW;
+    }
+    bool is_run = same(request->verb, "run");
+    if (!is_run && !same(request->verb, "report"))
+        die(EXIT_BAD_INPUT, "%s", usage);
+
+    HELD value *report = build_report(request, runs, problems);
+    enum exit_code code;
+    if (is_run) {
+        code = summary_judge(field(item_at(runs, 0), "header"), field(report, "cells"), problems);
+        set_integer(report, "exit_code", code);
+    } else {
+        if (!length_of(field(report, "cells")))
+            push(problems, new_text("no record holds such a cell; make one with `run`"));
+        code = length_of(problems) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;
+    }
+    print_report(request, report);
+    return (int)code;
+}
+
+int main(int count, char **arguments)
+{
+    HELD value *selection = new_object();
+    HELD value *paths = new_list();
+    struct request request = {.format = "terminal", .selection = selection, .paths = paths};
+    read_request(&request, count, arguments);
+    int code = judge(&request);
+    json_object_put(request.issues);
+    return code;
+}

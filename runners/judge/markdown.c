@@ -1,0 +1,66 @@
+#include "writer.h"
+
+#include "text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void put_escaped(FILE *out, const char *text)
+{
+    OWNED char *line = single_line(text);
+    for (const char *at = line; *at; at++) {
+        bool inside_word =
+            at > line && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        if (strchr("\\`*[]<>|&#~$", *at) || (*at == '_' && !inside_word))
+            fputc('\\', out);
+        fputc(*at, out);
+    }
+}
+
+static void heading(FILE *out, int level, const char *text)
+{
+    fprintf(out, "\n%.*s ", level + 1, "######");
+    put_escaped(out, text);
+    fputc('\n', out);
+}
+
+static void paragraph(FILE *out, const char *text)
+{
+    fputc('\n', out);
+    put_escaped(out, text);
+    fputc('\n', out);
+}
+
+static void item(FILE *out, const char *text)
+{
+    fputs("\n- ", out);
+    put_escaped(out, text);
+    fputc('\n', out);
+}
+
+/* Indented, not fenced: no text can end an indented block early. */
+static void details(FILE *out, const value *lines)
+{
+    fputc('\n', out);
+    EACH (text, lines) {
+        OWNED char *line = single_line(text_of(text));
+        fprintf(out, "      %s\n", line);
+    }
+}
+
+static void table(FILE *out, const value *rows)
+{
+    fputc('\n', out);
+    EACH (row, rows) {
+        EACH (text, row) {
+            fputs("| ", out);
+            put_escaped(out, text_of(text));
+            fputc(' ', out);
+        }
+        fputs("|\n", out);
+        for (size_t i = 0; row_index == 0 && i <= length_of(row); i++)
+            fputs(i < length_of(row) ? "|---" : "|\n", out);
+    }
+}
+
+const struct writer markdown_writer = {heading, paragraph, item, details, table, 8};

@@ -1,0 +1,93 @@
+#include "merge.h"
+
+#include "cell_record.h"
+#include "known.h"
+#include "run_record.h"
+#include "text.h"
+
+static void adopt_run(value *cell, const value *header)
+{
+    copy_fields(cell, header, host_facts);
+    set_text(cell, "last_run", text_at(header, "run"));
+    set_text(cell, "date", text_at(header, "started"));
+    /* A cell whose environment hides the GPU still belongs in the table of that GPU's host. */
+    const char *first_gpu = text_at(item_at(field(header, "gpus"), 0), "name");
+    set_text(cell, "host_gpu", field(cell, "gpu") ? text_at(cell, "gpu") : first_gpu);
+
+    EACH (entry, field(cell, "outcomes")) {
+        OWNED char *replay = replay_command(header, cell, entry);
+        if (outcome_at(entry, "outcome") >= OUTCOME_INVALID)
+            set_text(entry, "replay", replay);
+    }
+    OWNED char *replay = replay_command(header, cell, NULL);
+    set_text(cell, "replay", replay);
+}
+
+static bool fails_alike(const value *cell, const value *control)
+{
+    EACH (ours, field(cell, "outcomes"))
+        EACH (theirs, field(control, "outcomes"))
+            if (is_failure(outcome_at(ours, "outcome")) &&
+                has_text(theirs, "outcome", text_at(ours, "outcome")) &&
+                has_text(theirs, "code", text_at(ours, "code")))
+                return true;
+    return false;
+}
+
+/* Null where no glibc control ran: that is not the same as one that passed. */
+static void mark_shared(value *cell)
+{
+    set(cell, "shared_with_glibc", NULL);
+    EACH (control, has_text(cell, "allocator", "glibc") ? NULL : field(cell, "controls"))
+        if (has_text(control, "allocator", "glibc") && cell_verified(control))
+            set_flag(cell, "shared_with_glibc", fails_alike(cell, control));
+}
+
+static bool is_user_mode_only(const value *cell)
+{
+    const char *library = text_at(cell, "libcuda_version");
+    if (has_text(cell, "driver", "none") || (*library && has_text(cell, "kernel_module", library)))
+        return false;
+    return !has_text(cell, "driver", "installed") || (*library && field(cell, "kernel_module"));
+}
+
+static void require_field(value *object, const char *key)
+{
+    if (!field(object, key))
+        set(object, key, NULL);
+}
+
+static void annotate(value *cell, const value *issues)
+{
+    EACH (entry, field(cell, "outcomes"))
+        set_text(entry, "known_issue", text_at(known_explains(issues, cell, entry), "id"));
+    const char *replay = text_at(item_at(field(cell, "outcomes"), 0), "replay");
+    if (*replay)
+        set_text(cell, "replay", replay);
+    set_flag(cell, "new_failure", has_new_failure(issues, cell));
+    set_flag(cell, "user_mode_only", is_user_mode_only(cell));
+    mark_shared(cell);
+
+    object_at(cell, "metrics");
+    list_at(cell, "controls");
+    require_field(object_at(cell, "proof"), "malloc");
+    require_field(object_at(cell, "proof"), "libcuda");
+    require_field(cell, "reason");
+    require_field(cell, "libcuda_version");
+    require_field(cell, "gpu");
+}
+
+value *merge_runs(const value *runs, const value *issues)
+{
+    HELD value *merged = new_object();
+    EACH (run, runs) {
+        EACH (cell, field(run, "cells")) {
+            adopt_run(cell, field(run, "header"));
+            cells_add(merged, cell);
+        }
+    }
+    value *cells = cells_in_order(merged);
+    EACH (cell, cells)
+        annotate(cell, issues);
+    return cells;
+}

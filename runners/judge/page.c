@@ -1,0 +1,63 @@
+#include "page.h"
+
+#include "protocol.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static char *counts_sentence(const value *counts)
+{
+    char *sentence = NULL;
+    EACH_FIELD (entry, counts) {
+        int64_t count = json_object_get_int64(VALUE(entry));
+        OWNED char *name = format("%s", KEY(entry));
+        char *gap = strchr(name, '_');
+        if (gap)
+            *gap = ' ';
+        if (gap && count == 1)
+            name[strlen(name) - 1] = '\0';
+        if (count || !sentence)
+            append(&sentence, ", ", "%" PRId64 " %s", count, name);
+    }
+    return sentence;
+}
+
+static void write_answer(const struct page *page, const value *report)
+{
+    static const char *const answers[] = {
+        [EXIT_NOTHING_NEW] = "Nothing new is wrong",
+        [EXIT_NEW_FAILURE] = "NEW FAILURE",
+        [EXIT_NO_ANSWER] = "NO ANSWER",
+    };
+    const struct writer *writer = page->writer;
+    bool judged = field(report, "exit_code");
+    OWNED char *counts = counts_sentence(field(report, "counts"));
+    OWNED char *title =
+        format("%s: %s", judged ? answers[integer_at(report, "exit_code")] : "Cells", counts);
+    writer->heading(page->out, 1, title);
+    EACH (problem, field(report, "problems"))
+        writer->item(page->out, text_of(problem));
+
+    EACH (run, field(report, "runs")) {
+        if (judged && has_text(run, "gpu_state", "absent"))
+            writer->paragraph(page->out, "This host has no GPU: no kernel ran and no device memory "
+                                         "was used.");
+        OWNED char *line =
+            judged ? format("Record: %s", text_at(run, "path"))
+                   : format("Run %s, suite %s%s", text_at(run, "run"), text_at(run, "suite"),
+                            field(run, "finished") ? "" : ", not finished");
+        if (flag_at(run, "test_double"))
+            append(&line, " ", "(measured on a test double)");
+        writer->item(page->out, line);
+    }
+}
+
+void page_write(const struct page *page, const value *report)
+{
+    if (page->writer == &markdown_writer)
+        fputs("# Host allocators and CUDA\n", page->out);
+    page_grids(page, field(report, "cells"));
+    page_findings(page, report);
+    write_answer(page, report);
+}

@@ -1,0 +1,18 @@
+/* The report as people read it. */
+#pragma once
+
+#include "writer.h"
+
+struct page {
+    const struct writer *writer;
+    FILE *out;
+    /* Also the variants that passed, and the stacks of known failures. */
+    bool in_full;
+};
+
+/* Writes `report`, the object that --json prints. */
+void page_write(const struct page *page, const value *report);
+
+/* The parts, which page_write puts together. */
+void page_grids(const struct page *page, const value *cells);
+void page_findings(const struct page *page, const value *report);

@@ -1,0 +1,163 @@
+#include "page.h"
+
+#include "cell_record.h"
+#include "grid.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+enum { SHORT_STACK = 10, LISTED_CELLS = 6 };
+
+static void add_line(value *lines, char *text)
+{
+    push(lines, new_text(text));
+    free(text);
+}
+
+static void add_controls(value *lines, const value *cell)
+{
+    OWNED char *controls = NULL;
+    EACH (control, field(cell, "controls")) {
+        OWNED char *rate = cell_rate(control);
+        bool same_driver = has_text(control, "driver", text_at(cell, "driver"));
+        append(&controls, "; ", "%s %s", text_at(control, same_driver ? "allocator" : "driver"),
+               rate);
+    }
+    if (controls)
+        add_line(lines, format("controls: %s", controls));
+}
+
+static void add_stacks(value *lines, const value *entry, bool in_full)
+{
+    EACH (stack, field(entry, "stacks"))
+        EACH (frame, stack)
+            if (in_full || frame_index < SHORT_STACK)
+                add_line(lines, format("#%zu %s", frame_index, text_of(frame)));
+}
+
+static void write_failure(const struct page *page, const value *cell, const value *entry,
+                          bool several_hosts)
+{
+    OWNED char *label = cell_label(cell);
+    OWNED char *host = host_label(cell);
+    if (several_hosts)
+        append(&label, " ", "[%s]", host);
+    page->writer->item(page->out, label);
+
+    HELD value *lines = new_list();
+    int64_t confirming = integer_at(field(cell, "confirming"), "trials");
+    OWNED char *counts = format("%" PRId64 "/%" PRId64 " screening",
+                                integer_at(entry, "count") - integer_at(entry, "confirming"),
+                                integer_at(cell, "trials") - confirming);
+    if (confirming)
+        append(&counts, ", ", "%" PRId64 "/%" PRId64 " confirming", integer_at(entry, "confirming"),
+               confirming);
+    if (field(entry, "iteration"))
+        append(&counts, "; ", "once at iteration %" PRId64, integer_at(entry, "iteration"));
+    add_line(lines, format("%s (%s)", text_at(entry, "signature"), counts));
+    add_controls(lines, cell);
+    if (page->in_full || !field(entry, "known_issue"))
+        add_stacks(lines, entry, page->in_full);
+    add_line(lines, format("replay: %s", text_at(entry, "replay")));
+    page->writer->details(page->out, lines);
+}
+
+/* The failures that `issue` explains; for "", those that nothing explains. */
+static void write_failures(const struct page *page, const value *cells, const char *issue)
+{
+    OWNED char *first_host = host_label(item_at(cells, 0));
+    bool several_hosts = false;
+    EACH (cell, cells) {
+        OWNED char *host = host_label(cell);
+        several_hosts |= !same(host, first_host);
+    }
+    EACH (cell, cells)
+        EACH (entry, field(cell, "outcomes"))
+            if (is_failure(outcome_at(entry, "outcome")) && has_text(entry, "known_issue", issue))
+                write_failure(page, cell, entry, several_hosts);
+}
+
+static void write_known(const struct page *page, const value *issue, const value *cells)
+{
+    OWNED char *title = format("Known issue: %s", text_at(issue, "id"));
+    OWNED char *workaround = format("Workaround: %s", text_at(issue, "workaround"));
+    page->writer->heading(page->out, 1, title);
+    page->writer->paragraph(page->out, text_at(issue, "cause"));
+    page->writer->paragraph(page->out, workaround);
+    write_failures(page, cells, text_at(issue, "id"));
+}
+
+static void write_gone(const struct page *page, const value *issue)
+{
+    const value *ids = field(issue, "no_longer_in");
+    OWNED char *title = format("Known issue no longer occurs: %s", text_at(issue, "id"));
+    page->writer->heading(page->out, 1, title);
+    page->writer->item(page->out,
+                       flag_at(issue, "intermittent")
+                           ? "It is intermittent, and may have been missed. These passed:"
+                           : "It is listed for these cells, and they passed:");
+    HELD value *lines = new_list();
+    EACH (id, ids)
+        if (page->in_full || id_index < LISTED_CELLS)
+            push(lines, shared(id));
+    if (length_of(lines) < length_of(ids))
+        add_line(lines, format("and %zu more", length_of(ids) - length_of(lines)));
+    page->writer->details(page->out, lines);
+}
+
+/* Cells without an answer, in one item for each reason. */
+static void write_by_reason(const struct page *page, const value *cells, enum outcome outcome,
+                            const char *title)
+{
+    HELD value *groups = new_object();
+    const char *name = outcome_name(outcome);
+    EACH (cell, cells) {
+        const value *entry = find(field(cell, "outcomes"), "outcome", name);
+        if (!entry && !has_text(cell, "verdict", name))
+            continue;
+        value *group =
+            object_at(groups, entry ? text_at(entry, "message") : text_at(cell, "reason"));
+        increase(group, "cells", 1);
+        push_once(list_at(group, "cases"), text_at(cell, "case"));
+        push_once(list_at(group, "allocators"), text_at(cell, "allocator"));
+        set_text(group, "replay", text_at(cell, "replay"));
+    }
+    if (first_field(groups))
+        page->writer->heading(page->out, 1, title);
+    EACH_FIELD (entry, groups) {
+        const value *group = VALUE(entry);
+        const value *cases = field(group, "cases");
+        int64_t count = integer_at(group, "cells");
+        OWNED char *which =
+            length_of(cases) > 2 ? format("%zu cases", length_of(cases)) : joined(cases, ", ");
+        OWNED char *allocators = joined(field(group, "allocators"), ", ");
+        if (length_of(field(group, "allocators")) <= 2)
+            append(&which, " ", "under %s", allocators);
+        OWNED char *text =
+            format("%" PRId64 " cell%s of %s: %s", count, count == 1 ? "" : "s", which, KEY(entry));
+        page->writer->item(page->out, text);
+        if (outcome == OUTCOME_INVALID) {
+            HELD value *lines = new_list();
+            add_line(lines, format("replay: %s", text_at(group, "replay")));
+            page->writer->details(page->out, lines);
+        }
+    }
+}
+
+void page_findings(const struct page *page, const value *report)
+{
+    const value *cells = field(report, "cells");
+    EACH (issue, field(report, "known_issues"))
+        if (length_of(field(issue, "seen_in")))
+            write_known(page, issue, cells);
+    EACH (issue, field(report, "known_issues"))
+        if (length_of(field(issue, "no_longer_in")))
+            write_gone(page, issue);
+    write_by_reason(page, cells, OUTCOME_SKIP, "Skipped");
+    write_by_reason(page, cells, OUTCOME_UNSUPPORTED, "Unsupported by NVIDIA");
+    write_by_reason(page, cells, OUTCOME_INVALID, "Invalid: these did not test what they claim");
+    if (integer_at(field(report, "counts"), "new_failures")) {
+        page->writer->heading(page->out, 1, "New failures");
+        write_failures(page, cells, "");
+    }
+}

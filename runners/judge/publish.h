@@ -1,0 +1,7 @@
+/* The compact form of a run: no logs, host names, user names, GPU serials or local paths. */
+#pragma once
+
+#include "value.h"
+
+/* Writes each of `runs` into `folder`/runs. Dies, having written none, if one may not go there. */
+void publish_runs(const value *runs, const char *folder);

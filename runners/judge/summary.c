@@ -1,0 +1,98 @@
+#include "summary.h"
+
+#include "cell_record.h"
+#include "known.h"
+#include "text.h"
+
+static const char *counter_of(const value *cell)
+{
+    if (flag_at(cell, "new_failure"))
+        return "new_failures";
+    if (cell_has_invalid(cell))
+        return "invalid";
+    switch (outcome_at(cell, "verdict")) {
+    case OUTCOME_PASS:
+        return "passed";
+    case OUTCOME_SKIP:
+        return "skipped";
+    case OUTCOME_UNSUPPORTED:
+        return "unsupported";
+    default:
+        return "known_failures";
+    }
+}
+
+value *summary_counts(const value *cells)
+{
+    static const char *const counters[] = {"passed",  "known_failures", "new_failures",
+                                           "invalid", "unsupported",    "skipped"};
+    value *counts = new_object();
+    for (size_t i = 0; i < COUNT(counters); i++)
+        set_integer(counts, counters[i], 0);
+    EACH (cell, cells)
+        increase(counts, counter_of(cell), 1);
+    return counts;
+}
+
+value *summary_issues(const value *issues, const value *cells)
+{
+    value *relevant = new_list();
+    EACH (issue, issues) {
+        HELD value *entry = copy_of(issue);
+        value *seen = list_at(entry, "seen_in");
+        HELD value *passing = new_list();
+        EACH (cell, cells) {
+            if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id")))
+                push(seen, shared(field(cell, "id")));
+            else if (has_text(cell, "verdict", "pass") && known_covers(issue, cell))
+                push(passing, shared(field(cell, "id")));
+        }
+        /* That one cell missed a race is no news while another shows it. */
+        bool mere_luck = flag_at(issue, "intermittent") && length_of(seen);
+        set(entry, "no_longer_in", mere_luck ? new_list() : shared(passing));
+        if (length_of(seen) || length_of(passing))
+            push(relevant, shared(entry));
+    }
+    return relevant;
+}
+
+static void object_to(value *reasons, bool applies, const char *sentence)
+{
+    if (applies)
+        push(reasons, new_text(sentence));
+}
+
+static void judge_gpu(const value *header, const value *cells, value *reasons)
+{
+    bool wanted = false;
+    bool tested = false;
+    EACH (cell, cells) {
+        wanted |= contains(field(cell, "needs"), "device");
+        tested |= cell_verified(cell) && field(cell, "gpu");
+    }
+    OWNED char *broken = format("the GPU does not work: %s", text_at(header, "gpu_problem"));
+    bool absent = has_text(header, "gpu_state", "absent");
+    object_to(reasons, has_text(header, "gpu_state", "broken"), broken);
+    object_to(reasons, absent && flag_at(header, "require_gpu"),
+              "--require-gpu was given, and this host has no GPU");
+    object_to(reasons,
+              has_text(header, "gpu_state", "working") && !tested &&
+                  (wanted || flag_at(header, "require_gpu")),
+              "no cell was verified on the GPU");
+}
+
+enum exit_code summary_judge(const value *header, const value *cells, value *reasons)
+{
+    HELD value *counts = summary_counts(cells);
+    bool verified = false;
+    EACH (cell, cells)
+        verified |= cell_verified(cell);
+    object_to(reasons, integer_at(counts, "invalid") > 0,
+              "some cells did not test what they claim");
+    object_to(reasons, !verified, "nothing was verified");
+    object_to(reasons, !field(header, "finished"), "the run did not finish");
+    judge_gpu(header, cells, reasons);
+    if (integer_at(counts, "new_failures"))
+        return EXIT_NEW_FAILURE;
+    return length_of(reasons) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;
+}

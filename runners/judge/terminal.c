@@ -1,0 +1,68 @@
+#include "writer.h"
+
+#include "text.h"
+
+#include <string.h>
+
+enum { WRAP_AT = 100 };
+
+char *single_line(const char *text)
+{
+    char *line = printable(text, strlen(text));
+    for (char *at = line; (at = strpbrk(at, "\n\t"));)
+        *at = ' ';
+    return line;
+}
+
+static void heading(FILE *out, int level, const char *text)
+{
+    OWNED char *line = single_line(text);
+    fprintf(out, level == 1 ? "\n== %s\n" : "\n%s\n", line);
+}
+
+static void paragraph(FILE *out, const char *text)
+{
+    OWNED char *line = single_line(text);
+    const char *rest = line;
+    while (strlen(rest) > WRAP_AT) {
+        const char *space = memrchr(rest, ' ', WRAP_AT + 1);
+        if (!space)
+            break;
+        fprintf(out, "%.*s\n", (int)(space - rest), rest);
+        rest = space + 1;
+    }
+    fprintf(out, "%s\n", rest);
+}
+
+static void item(FILE *out, const char *text)
+{
+    OWNED char *line = single_line(text);
+    fprintf(out, "- %s\n", line);
+}
+
+static void details(FILE *out, const value *lines)
+{
+    EACH (text, lines) {
+        OWNED char *line = single_line(text_of(text));
+        fprintf(out, "    %s\n", line);
+    }
+}
+
+static void table(FILE *out, const value *rows)
+{
+    size_t columns = length_of(item_at(rows, 0));
+    OWNED size_t *widths = allocated(calloc(columns + 1, sizeof *widths));
+    EACH (row, rows)
+        EACH (text, row)
+            if (strlen(text_of(text)) > widths[text_index])
+                widths[text_index] = strlen(text_of(text));
+    EACH (row, rows) {
+        EACH (text, row) {
+            OWNED char *line = single_line(text_of(text));
+            fprintf(out, "  %-*s", text_index + 1 < columns ? (int)widths[text_index] : 0, line);
+        }
+        fputc('\n', out);
+    }
+}
+
+const struct writer terminal_writer = {heading, paragraph, item, details, table, 4};

@@ -1,0 +1,23 @@
+/* The few shapes that a page is made of, for a terminal and for Markdown. All text stays text. */
+#pragma once
+
+#include "value.h"
+
+#include <stdio.h>
+
+struct writer {
+    void (*heading)(FILE *out, int level, const char *text);
+    void (*paragraph)(FILE *out, const char *text);
+    void (*item)(FILE *out, const char *text);
+    /* Verbatim lines below the last item. */
+    void (*details)(FILE *out, const value *lines);
+    /* Lists of texts; the first is the header. */
+    void (*table)(FILE *out, const value *rows);
+    size_t allocators_across;
+};
+
+extern const struct writer terminal_writer;
+extern const struct writer markdown_writer;
+
+/* `text` as one printable line. */
+char *single_line(const char *text);
