@@ -1,0 +1,12 @@
+/* cudaDeviceSetCacheConfig works as a process's first CUDA call, and leaves the heap sound.
+ *
+ * kind: contract
+ * source: report of a first call that crashes under tcmalloc, driver 418.67
+ */
+#include "case.h"
+
+void case_run(void)
+{
+    CHECK_FIRST_CALL(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+    case_exercise_heap();
+}
