@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.20)
+
+set(ALLOCMATRIX_SUITE "" CACHE STRING "The suite whose cells become tests; quick by default")
+set(ALLOCMATRIX_OPTIONS "" CACHE STRING "Further options, as ./allocmatrix run takes them")
+set(ALLOCMATRIX_PREPARED OFF CACHE BOOL "./allocmatrix has planned and downloaded already")
+mark_as_advanced(ALLOCMATRIX_PREPARED)
+
+# Before project(), because it may have to fetch the compiler.
+include(cmake/prepare.cmake)
+
+# The check of the compiler must not link: the host may have no libc to link with.
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+project(allocmatrix C)
+
+include(cmake/portable.cmake)
+include(cmake/harness.cmake)
+include(cmake/cases.cmake)
+include(cmake/cells.cmake)
+
+# The plan, as calls of the functions in the last two files.
+include("${CMAKE_BINARY_DIR}/plan.cmake")

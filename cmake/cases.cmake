@@ -1,0 +1,68 @@
+# Builds the cases. Each is compiled once for a toolkit, and linked once for each way to link it.
+set(support "${CMAKE_SOURCE_DIR}/cases/support")
+
+# -fno-builtin keeps the compiler from removing a malloc and free that a case exists to make.
+add_library(case STATIC "${support}/main.c" "${support}/report.c" "${support}/threads.c"
+                        "${support}/heap.c" "${support}/libraries.c" "${runners}/witness/binding.c")
+target_include_directories(case PUBLIC "${support}" PRIVATE "${runners}/witness")
+target_compile_definitions(case PRIVATE CASE_WITHOUT_CUDA)
+target_compile_options(case PUBLIC -fno-builtin -g)
+target_link_libraries(case PUBLIC pthread dl rt m)
+
+add_library(toolkit.none INTERFACE)
+target_compile_definitions(toolkit.none INTERFACE CASE_WITHOUT_CUDA)
+target_link_libraries(toolkit.none INTERFACE case)
+
+file(GLOB plugins CONFIGURE_DEPENDS "${support}/plugins/*.c")
+foreach(source IN LISTS plugins)
+  get_filename_component(name "${source}" NAME_WE)
+  add_library(${name} MODULE "${source}")
+  target_compile_options(${name} PRIVATE -fno-builtin)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${STAGE}/lib")
+endforeach()
+
+function(allocmatrix_toolkit name headers)
+  add_library(toolkit.${name} STATIC "${support}/cuda_checks.c" "${support}/kernel.c")
+  target_include_directories(toolkit.${name} SYSTEM PUBLIC "${headers}")
+  target_link_libraries(toolkit.${name} PUBLIC case)
+endfunction()
+
+function(allocmatrix_forwarder allocator library)
+  set(target forwarder.${allocator})
+  add_library(${target} SHARED "${runners}/shims/mimalloc_forwarder.c")
+  target_compile_options(${target} PRIVATE -fno-builtin)
+  target_link_libraries(${target} PRIVATE "${library}")
+  target_link_options(${target} PRIVATE -Wl,-z,now)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME mimalloc-forwarder
+                        LIBRARY_OUTPUT_DIRECTORY "${STAGE}/allocators/${allocator}")
+endfunction()
+
+# `path` is below the stage: cases/<how it is linked>/<area>/<behaviour>.
+function(allocmatrix_program path case source toolkit)
+  cmake_parse_arguments(PARSE_ARGV 4 with "" "ARCHIVE" "LIBRARIES;SEARCH")
+  string(REPLACE "/" "." object "object.${toolkit}.${case}")
+  if(NOT TARGET ${object})
+    add_library(${object} OBJECT "${source}")
+    target_link_libraries(${object} PUBLIC toolkit.${toolkit})
+  endif()
+
+  string(REPLACE "/" "." target "${path}")
+  get_filename_component(folder "${STAGE}/${path}" DIRECTORY)
+  get_filename_component(name "${path}" NAME)
+  add_executable(${target} $<TARGET_OBJECTS:${object}>)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${folder}"
+                        OUTPUT_NAME "${name}" LINKER_LANGUAGE C)
+  if(with_ARCHIVE)
+    target_link_libraries(${target} PRIVATE -Wl,--whole-archive "${with_ARCHIVE}"
+                          -Wl,--no-whole-archive)
+  endif()
+  target_link_libraries(${target} PRIVATE toolkit.${toolkit} ${with_LIBRARIES} pthread dl rt m)
+  # A case names none of the allocator's own symbols, so --as-needed would drop it. What a shared
+  # library needs in turn is resolved on the host that runs it, whose glibc may be newer.
+  target_link_options(${target} PRIVATE -pie -Wl,--no-as-needed -Wl,--allow-shlib-undefined
+                      -Wl,--enable-new-dtags)
+  # So that the program also runs by itself. The supervisor's LD_LIBRARY_PATH comes first.
+  foreach(search lib ${with_SEARCH})
+    target_link_options(${target} PRIVATE "-Wl,-rpath,$ORIGIN/../../../${search}")
+  endforeach()
+endfunction()

@@ -1,0 +1,19 @@
+# One CTest test for each cell, and the steps before and after them.
+enable_testing()
+
+function(allocmatrix_cell id)
+  cmake_parse_arguments(PARSE_ARGV 1 cell "GPU;ALONE" "" "LABELS")
+  add_test(NAME "${id}" COMMAND allocmatrix-cell screen "${id}")
+  # The supervisor keeps the deadlines, so that a hang gets its stack and its record.
+  set(properties SKIP_RETURN_CODE 77 TIMEOUT 0 RUN_SERIAL ${cell_ALONE})
+  if(cell_GPU)
+    list(APPEND properties RESOURCE_GROUPS "gpus:1")
+  endif()
+  set_tests_properties("${id}" PROPERTIES ${properties} LABELS "${cell_LABELS}")
+endfunction()
+
+configure_file(cmake/ctest_begin.cmake ctest_begin.cmake COPYONLY)
+configure_file(cmake/ctest_finish.sh ctest_finish.sh COPYONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_BINARY_DIR}/ctest_begin.cmake")
+file(WRITE "${CMAKE_BINARY_DIR}/CTestCustom.cmake"
+     "set(CTEST_CUSTOM_POST_TEST \"/bin/sh ctest_finish.sh\")\n")

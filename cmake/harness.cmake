@@ -1,0 +1,37 @@
+# The supervisor, the witness and the judge.
+set(runners "${CMAKE_SOURCE_DIR}/runners")
+include_directories("${runners}/common")
+
+function(add_static_program name)
+  add_executable(${name} ${ARGN} "${runners}/shims/find_object.c")
+  target_link_libraries(${name} PRIVATE common)
+  target_link_options(${name} PRIVATE -static -Wl,--gc-sections)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/common/*.c")
+add_library(common STATIC ${sources})
+target_include_directories(common SYSTEM PUBLIC "${ALLOCMATRIX_LIBRARIES}/include")
+target_link_libraries(common PUBLIC "${ALLOCMATRIX_LIBRARIES}/lib/libjson-c.a" m)
+
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/judge/*.c")
+add_static_program(allocmatrix-judge ${sources})
+
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/cell/*.c")
+list(REMOVE_ITEM sources "${runners}/cell/probe.c")
+add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c")
+foreach(library dw elf z bz2 lzma zstd)
+  target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
+endforeach()
+target_link_libraries(allocmatrix-cell PRIVATE pthread)
+
+add_executable(allocmatrix-probe "${runners}/cell/probe.c")
+target_link_libraries(allocmatrix-probe PRIVATE dl)
+set_target_properties(allocmatrix-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
+
+add_library(allocmatrix-witness SHARED "${runners}/witness/witness.c"
+                                       "${runners}/witness/binding.c")
+target_compile_options(allocmatrix-witness PRIVATE -fplt)
+target_link_options(allocmatrix-witness PRIVATE -Wl,-z,now -Wl,-z,initfirst)
+target_link_libraries(allocmatrix-witness PRIVATE dl)
+set_target_properties(allocmatrix-witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${STAGE}/lib")

@@ -1,0 +1,16 @@
+# Builds everything against glibc 2.28, so that it runs on any later one.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# CMake's own would hold paths of this machine, and could pull in a library that nobody planned.
+set(CMAKE_SKIP_RPATH ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options("--sysroot=${ALLOCMATRIX_SYSROOT}" -O2 -g1 -Wall -Wextra -Wshadow -Werror
+                    "-ffile-prefix-map=${CMAKE_SOURCE_DIR}/=")
+
+# --sysroot alone still lets the compiler's own search path find the host's libc first.
+add_link_options(
+  "--sysroot=${ALLOCMATRIX_SYSROOT}" "-B${ALLOCMATRIX_SYSROOT}/usr/lib64"
+  "-L${ALLOCMATRIX_SYSROOT}/usr/lib64" "-L${ALLOCMATRIX_SYSROOT}/lib64")

@@ -1,0 +1,30 @@
+# Plans the suite and fetches what it needs. The runner scripts leave toolchain.cmake, plan.cmake
+# and stage/ in the build folder.
+if(NOT ALLOCMATRIX_PREPARED)
+  find_program(ALLOCMATRIX_PYTHON NAMES python3 REQUIRED)
+  execute_process(
+    COMMAND "${ALLOCMATRIX_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/allocmatrix" prepare
+            "--build=${CMAKE_BINARY_DIR}" "--suite=${ALLOCMATRIX_SUITE}"
+            "--options=${ALLOCMATRIX_OPTIONS}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "allocmatrix could not plan the suite; the cause stands above.")
+  endif()
+endif()
+
+include("${CMAKE_BINARY_DIR}/toolchain.cmake")
+if(ALLOCMATRIX_COMPILER AND NOT CMAKE_C_COMPILER)
+  set(CMAKE_C_COMPILER "${ALLOCMATRIX_COMPILER}")
+endif()
+
+# Everything that a run needs lies here, so that a bundle is this folder in an archive.
+set(STAGE "${CMAKE_BINARY_DIR}/stage")
+
+# A change to any of the files, or a new case below the folder, plans again.
+function(allocmatrix_inputs cases_folder)
+  if(NOT ALLOCMATRIX_PREPARED)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${cases_folder}/*.[ch]")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ${ARGN})
+  endif()
+endfunction()

@@ -1,0 +1,3 @@
+from allocmatrix.cli import main
+
+main()

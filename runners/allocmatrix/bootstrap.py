@@ -1,0 +1,55 @@
+"""Sets up the Python packages in the cache folder. Standard library only."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from typing import NoReturn
+
+from allocmatrix.errors import Failure, NoAnswer
+from allocmatrix.files import ROOT, cache, locked, say, short_hash
+
+
+def environment_for(purpose: str, offline: bool = False) -> Path:
+    """The Python of a virtual environment that holds requirements/`purpose`.txt."""
+    requirements = ROOT / "requirements" / f"{purpose}.txt"
+    key = short_hash(requirements.read_text(), sys.version)
+    folder = cache() / "python" / f"{purpose}-{key}"
+    python = folder / "bin" / "python"
+    ready = folder / "ready"
+    if ready.exists() and python.exists():
+        return python
+    with locked(folder, "the Python packages"):
+        if not (ready.exists() and python.exists()):
+            _install(folder, requirements, offline)
+            ready.touch()
+    return python
+
+
+def _install(folder: Path, requirements: Path, offline: bool) -> None:
+    say(f"Installing Python packages into {folder}")
+    # Debian's and Ubuntu's python3 has neither pip nor ensurepip, and adding them takes root.
+    venv.EnvBuilder(clear=True, symlinks=True).create(folder)
+    pip = next((ROOT / "third_party").glob("pip-*.whl")) / "pip"
+    command: list[str | Path] = [folder / "bin" / "python", "-I", pip, "install", "--no-deps"]
+    command += ["--disable-pip-version-check", "--no-cache-dir", "--only-binary=:all:"]
+    command += ["--no-user", "--no-warn-script-location", "--requirement", requirements]
+    if offline:
+        command.append("--no-index")
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+        advice = "run once without --offline" if offline else "pip's message stands above"
+        raise NoAnswer(f"the Python packages could not be installed; {advice}")
+
+
+def launch() -> NoReturn:
+    try:
+        python = environment_for("run", offline="--offline" in sys.argv)
+    except (Failure, OSError) as error:
+        say(f"allocmatrix: {error}")
+        sys.exit(error.exit_code if isinstance(error, Failure) else NoAnswer.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    # -I keeps the caller's PYTHONPATH and working folder from shadowing the pinned packages.
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import allocmatrix.__main__"
+    os.execv(python, [str(python), "-I", "-c", start, str(ROOT / "runners"), *sys.argv[1:]])

@@ -1,0 +1,234 @@
+"""The verbs."""
+
+import dataclasses
+import json
+import shlex
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from allocmatrix import RELEASE, known_issues, options, provision, toolchain
+from allocmatrix.build import built, prepare
+from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
+from allocmatrix.doctor import examine
+from allocmatrix.errors import BadInput, Failure, NoAnswer
+from allocmatrix.files import PUBLISHED, ROOT, cache, say
+from allocmatrix.matrix import AXES, read_matrix
+from allocmatrix.packages import Store
+from allocmatrix.plan import Plan, make_plan
+from allocmatrix.report import publish, record_paths
+from allocmatrix.stage import fill_stage
+from allocmatrix.sweep import exit_code, judge, sweep
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(RELEASE)
+def verbs() -> None:
+    """Does this host allocator work with this CUDA runtime on this NVIDIA driver?
+
+    Exit codes: 0 nothing new is wrong; 1 a new failure; 2 bad usage or input; 3 no answer.
+    """
+
+
+def _launcher() -> str:
+    """How a replay command starts this program from the caller's folder."""
+    return "./allocmatrix" if Path.cwd() == ROOT else str(ROOT / "allocmatrix")
+
+
+def _plan(given: dict[str, Any]) -> Plan:
+    plan = make_plan(options.request_from(given))
+    known_issues.read(plan.matrix.known_issues)  # a mistake in it should show before any download
+    return plan
+
+
+def _no_cells(given: dict[str, Any]) -> Plan:
+    request = options.request_from(given)
+    return Plan(request, read_matrix(request.matrix))
+
+
+def _print_json(**fields: Any) -> None:
+    print(json.dumps({"schema": 1, **fields}, indent=2))
+
+
+@verbs.command("run")
+@options.planning
+@click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Trials at once.")
+@options.in_full
+def run_verb(jobs: int | None, in_full: bool, as_json: bool, **given: Any) -> int:
+    """Run a suite, store its records and print the table.
+
+    \b
+      allocmatrix run --allocator tcmalloc --driver 'compat-*'
+      allocmatrix run --add-allocator ours=/opt/lib/libjemalloc.so.2 --allocator ours
+    """
+    with built(_plan(given), _launcher()) as build:
+        return sweep(build, jobs, ["--all"] * in_full + ["--format=json"] * as_json)
+
+
+@verbs.command("plan")
+@options.planning
+def plan_verb(as_json: bool, **given: Any) -> None:
+    """List the cells and the estimated time. Downloads no package of the matrix."""
+    plan = _plan(given)
+    seconds = round(plan.estimated_seconds(), 1)
+    if as_json:
+        cells = [plan.describe(cell) for cell in plan.cells]
+        _print_json(suite=plan.suite, estimated_seconds=seconds, cells=cells)
+        return
+    rows = [(*AXES, "trials"), *((*cell, str(it.trials)) for cell, it in plan.cells.items())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    time = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    trials = sum(effort.trials for effort in plan.cells.values())
+    print(f"\nSuite {plan.suite}: {len(plan.cells)} cells, {trials} screening trials.")
+    print(f"Estimated time on one GPU: {time}, and {plan.confirm_trials} more trials for each cell")
+    print("that fails and for each of its controls.")
+
+
+@verbs.command("doctor")
+@options.basics
+@options.require_gpu
+def doctor_verb(as_json: bool, **given: Any) -> int:
+    """Say what this host has and lacks, and how to mend it."""
+    findings = examine(_no_cells(given))
+    if as_json:
+        _print_json(findings=[dataclasses.asdict(finding) for finding in findings])
+    width = max(len(finding.subject) for finding in findings)
+    for finding in [] if as_json else findings:
+        print(f"{finding.state:8} {finding.subject:{width}}  {finding.detail}")
+        if finding.remedy:
+            print(f"{'':8} {'':{width}}  -> {finding.remedy}")
+    return NoAnswer.exit_code if any(finding.state == "broken" for finding in findings) else 0
+
+
+@verbs.command("bundle")
+@options.planning
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path, dir_okay=False),
+    default=f"{TOP}.tar.gz",
+    show_default=True,
+    help="Ends in .tar.gz, .tar.xz (smaller, slower) or .tar.",
+)
+@click.option("--part-size", metavar="SIZE", help="Cut it into parts of this size, such as 60M.")
+def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any) -> None:
+    """Pack a selection for a GPU host with no network, compiler, Python, CMake or root."""
+    archive_mode(output)
+    size = parse_size(part_size) if part_size else None
+    plan = _plan(given)
+    with built(plan, "./allocmatrix") as build:
+        files = write_bundle(build, output, size)
+    name = shlex.quote(output.name)
+    flag = {"w:gz": "z", "w:xz": "J", "w": ""}[archive_mode(output)]
+    unpack = f"cat {name}.[0-9][0-9][0-9] | tar -x{flag}f -" if size else f"tar -xf {name}"
+    command = f"{unpack} && {TOP}/run"
+    if as_json:
+        _print_json(files=[str(file.absolute()) for file in files], command=command)
+        return
+    for file in files:
+        print(f"{file}  {file.stat().st_size / 1e6:.1f} MB")
+    print(f"{len(plan.cells)} cells. On the GPU host:\n  {command}")
+    print("Then bring back the record file that it names, for `allocmatrix report FILE`.")
+
+
+@verbs.command("report")
+@click.argument("records", nargs=-1, type=click.Path(path_type=Path))
+@options.basics
+@options.selectors
+@click.option("--format", "form", type=click.Choice(["terminal", "markdown", "json"]))
+@options.in_full
+@click.option("--publish", "publishing", is_flag=True, help="Copy the compact form into results/.")
+@click.option("--publish-to", type=click.Path(path_type=Path), help="The same, into this folder.")
+def report_verb(records: tuple[Path, ...], **given: Any) -> int:
+    """Merge record files, or folders of them, into the table.
+
+    Without RECORDS or --results it reads results/ and the local runs.
+    """
+    plan = _no_cells(given)
+    paths = record_paths([*records, *filter(None, [given["results"]])])
+    selectors = plan.request.selectors
+    target = given["publish_to"] or (PUBLISHED if given["publishing"] else None)
+    if target and selectors:
+        raise BadInput("a run is published whole; leave out the selectors")
+    if given["as_json"] and given["form"] not in (None, "json"):
+        raise BadInput(f"--json contradicts --format {given['form']}")
+    arguments = [f"--format={'json' if given['as_json'] else given['form'] or 'terminal'}"]
+    arguments += [f"--select={axis}={glob}" for axis in selectors for glob in selectors[axis]]
+    arguments += ["--all"] * given["in_full"]
+    with built(plan, _launcher()) as build:
+        if target and (code := publish(build, paths, target)):
+            return code
+        return exit_code(judge(build, "report", *arguments, "--", *([target] if target else paths)))
+
+
+@verbs.command("fetch")
+@options.planning
+def fetch_verb(as_json: bool, **given: Any) -> None:
+    """Download what a selection needs, so that it runs with --offline."""
+    plan = _plan(given)
+    store = Store(plan.matrix.path, plan.request.offline)
+    with tempfile.TemporaryDirectory() as scratch:
+        fill_stage(plan, store, Path(scratch))
+    toolchain.variables(store)
+    toolchain.cmake_folder(store)
+    if as_json:
+        _print_json(cache=str(cache()))
+    else:
+        print(f"{cache()} holds what these {len(plan.cells)} cells need.")
+
+
+@verbs.command("lock")
+@options.basics
+def lock_verb(as_json: bool, **given: Any) -> None:
+    """Pin every download of the matrix for this platform, and drop unused pins."""
+    plan = _no_cells(given)
+    store = Store(plan.matrix.path, plan.request.offline)
+    store.rewrite_lock([*toolchain.everything(), *provision.packages_of(plan.matrix).values()])
+    if as_json:
+        _print_json(lock=str(store.lock_path))
+    else:
+        print(f"{store.lock_path} is up to date.")
+
+
+@verbs.command("prepare", hidden=True)
+@click.option("--build", type=click.Path(path_type=Path), required=True)
+@click.option("--suite", default="")
+@click.option("--options", "words", default="")
+def prepare_verb(build: Path, suite: str, words: str) -> None:
+    """What `cmake -B` calls. WORDS are options as `run` takes them."""
+    try:
+        arguments = ["--suite", suite] * bool(suite) + shlex.split(words)
+    except ValueError as error:
+        raise BadInput(f"ALLOCMATRIX_OPTIONS: {error}") from error
+    given = plan_verb.make_context("ALLOCMATRIX_OPTIONS", arguments).params
+    prepare(_plan(given), build, str(ROOT / "allocmatrix"))
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code: int | None
+    try:
+        code = verbs.main(prog_name="allocmatrix", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = BadInput.exit_code
+    except click.Abort:
+        code = 130
+    except Failure as error:
+        say(f"allocmatrix: {error}")
+        code = error.exit_code
+    except OSError as error:
+        say(f"allocmatrix: {error}")
+        code = NoAnswer.exit_code
+    except Exception:
+        # Python's own exit code for this is 1, which here would claim a new failure.
+        traceback.print_exc()
+        code = NoAnswer.exit_code
+    sys.exit(code)

@@ -1,0 +1,126 @@
+"""`doctor`: what this host has and lacks, and how to mend it."""
+
+import json
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from allocmatrix import provision, toolchain
+from allocmatrix.build import built
+from allocmatrix.errors import BadInput, Failure, NoAnswer
+from allocmatrix.files import cache
+from allocmatrix.matrix import Matrix
+from allocmatrix.packages import Store
+from allocmatrix.plan import Plan
+
+_NEEDED_BYTES = 2 << 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: str  # ok; missing, which only narrows a run; or broken, which stops it
+    detail: str
+    remedy: str | None = None
+
+
+def examine(plan: Plan) -> list[Finding]:
+    store = Store(plan.matrix.path, plan.request.offline)
+    return [*_tools(), *_machine(plan), *_own_files(plan.matrix, store), _downloads(plan, store)]
+
+
+def _tools() -> Iterator[Finding]:
+    yield Finding("python", "ok", platform.python_version())
+    free = shutil.disk_usage(cache()).free
+    room = f"{cache()}, {free / (1 << 30):.1f} GiB free"
+    if free >= _NEEDED_BYTES:
+        yield Finding("cache", "ok", room)
+    else:
+        yield Finding("cache", "missing", room, "free 2 GiB, or set ALLOCMATRIX_CACHE")
+    for subject, found, lack in (
+        ("compiler", toolchain.host_compiler(), "no C compiler"),
+        ("cmake", toolchain.host_cmake(), "no CMake 3.20 or later with make or ninja"),
+    ):
+        if found:
+            yield Finding(subject, "ok", str(found))
+        else:
+            yield Finding(subject, "missing", lack, "nothing to do: one is fetched into the cache")
+
+
+def _survey(plan: Plan) -> dict[str, Any]:
+    with built(plan, "allocmatrix") as build:
+        command = [str(build.program("cell")), "survey"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise NoAnswer(done.stderr.strip())
+    facts: dict[str, Any] = json.loads(done.stdout)
+    return facts
+
+
+def _machine(plan: Plan) -> Iterator[Finding]:
+    try:
+        facts = _survey(plan)
+    except Failure as error:
+        yield Finding("harness", "broken", str(error), "driver and GPU are examined once it builds")
+        return
+    system = f"{facts['os']}, glibc {facts['glibc']}, {facts['architecture']}"
+    yield Finding("platform", "ok", f"{system}, {facts['page_size'] // 1024} KiB pages")
+
+    driver = facts.get("drivers", {}).get("installed")
+    if driver:
+        module = facts["kernel_module"] or "not loaded"
+        yield Finding("driver", "ok", f"{driver['libcuda']}, kernel module {module}")
+    else:
+        remedy = "install NVIDIA's driver; until then the compat drivers are tested"
+        yield Finding("driver", "missing", "the loader finds no libcuda.so.1", remedy)
+
+    if facts["gpu_state"] == "broken":
+        remedy = "see what nvidia-smi says; after a driver upgrade, reboot"
+        yield Finding("gpu", "broken", facts["gpu_problem"], remedy)
+        return
+    if not facts["gpus"]:
+        state = "broken" if plan.request.require_gpu else "missing"
+        remedy = "take `allocmatrix bundle` to a GPU host for the cases that need a device"
+        yield Finding("gpu", state, "no GPU is visible", remedy)
+    for index, gpu in enumerate(facts["gpus"]):
+        if gpu["slots"]:
+            yield Finding(f"gpu {index}", "ok", f"{gpu['name']}, {gpu['slots']} trials at once")
+        else:
+            yield Finding(f"gpu {index}", "missing", gpu["problem"], "wait until it is free")
+
+
+def _own_files(matrix: Matrix, store: Store) -> Iterator[Finding]:
+    """The values of the matrix that are not downloaded."""
+    lookups: list[tuple[str, str, Any, Any]] = [
+        *(
+            ("allocator", k, provision.allocator_files, v)
+            for k, v in matrix.allocators.items()
+            if not v.is_glibc
+        ),
+        *(("toolkit", k, provision.toolkit_files, v) for k, v in matrix.toolkits.items()),
+        *(("driver", k, provision.driver_files, v) for k, v in matrix.drivers.items() if v.path),
+    ]
+    for axis, name, look_up, source in lookups:
+        if source.conda:
+            continue
+        subject = f"{axis} {name}"
+        try:
+            files = look_up(name, source, store)
+        except provision.Absent as reason:
+            yield Finding(subject, "missing", str(reason), "install it, or its cells are skipped")
+        except BadInput as error:
+            yield Finding(subject, "broken", str(error), f"mend the path in {matrix.path.name}")
+        else:
+            yield Finding(subject, "ok", str(files.folder if axis == "driver" else files.version))
+
+
+def _downloads(plan: Plan, store: Store) -> Finding:
+    wanted = provision.packages_of(plan.matrix)
+    missing = [name for name, packages in wanted.items() if not store.is_cached(packages)]
+    if not missing:
+        return Finding("downloads", "ok", "the cache holds all of the matrix")
+    remedy = "`run` fetches what it needs; before going offline, use `fetch`"
+    return Finding("downloads", "missing", f"not cached: {', '.join(missing)}", remedy)

@@ -1,0 +1,27 @@
+"""The errors that end a command with a message instead of a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Failure(Exception):
+    exit_code: int
+
+
+class BadInput(Failure):
+    exit_code = 2
+
+
+class NoAnswer(Failure):
+    """The input is fine, and something else stands in the way."""
+
+    exit_code = 3
+
+
+def hint(wrong: str, valid: Iterable[str]) -> str:
+    """The nearest valid name, or else all of them."""
+    names = list(valid)
+    nearest = difflib.get_close_matches(wrong, names, n=1)
+    if nearest:
+        return f"did you mean '{nearest[0]}'?"
+    return f"there are: {', '.join(names)}" if names else "there is none"

@@ -1,0 +1,107 @@
+"""Finds shared libraries on this host, and reads what they say of themselves."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.dynamic import DynamicSegment
+from elftools.elf.elffile import ELFFile
+
+# These always come from the host that runs the trial: a second copy would be a second variable.
+_PLATFORM = re.compile(r"(ld-linux.*|ld64|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
+
+
+@dataclass(frozen=True)
+class Library:
+    path: Path  # links resolved
+    soname: str
+    needed: tuple[str, ...] = ()
+    search: tuple[Path, ...] = ()
+    fault: str | None = None  # why the linker could not use it
+
+
+def read_library(given: Path) -> Library:
+    path = given.resolve()
+    try:
+        with path.open("rb") as file:
+            elf = ELFFile(file)
+            size = path.stat().st_size
+            if elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"] > size:
+                return Library(path, path.name, fault="is cut short")
+            segments = [it for it in elf.iter_segments() if isinstance(it, DynamicSegment)]
+            tags = [tag for segment in segments for tag in segment.iter_tags()]
+            is_program = any(
+                tag["d_tag"] == "DT_FLAGS_1" and tag["d_val"] & 1 << 27 for tag in tags
+            )
+            if elf["e_type"] != "ET_DYN" or not tags or is_program:
+                return Library(path, path.name, fault="is no shared library")
+            if (elf["e_machine"], elf.elfclass) != _host_machine():
+                return Library(path, path.name, fault="is built for another architecture")
+    except ELFError:
+        return Library(path, path.name, fault="is no shared library")
+
+    def texts(name: str) -> list[str]:
+        return [getattr(tag, name) for tag in tags if hasattr(tag, name)]
+
+    folders = ":".join(texts("runpath") + texts("rpath")).split(":")
+    origin = re.compile(r"\$\{?ORIGIN\}?")
+    return Library(
+        path,
+        soname=os.path.basename(next(iter(texts("soname")), path.name)),
+        needed=tuple(texts("needed")),
+        search=tuple(Path(origin.sub(lambda _: str(path.parent), it)) for it in folders if it),
+    )
+
+
+@functools.cache
+def _host_machine() -> tuple[str, int]:
+    with open("/proc/self/exe", "rb") as file:
+        elf = ELFFile(file)
+        return elf["e_machine"], elf.elfclass
+
+
+def companions(library: Library) -> dict[str, Path]:
+    """The libraries that it needs and that lie beside it, by the names that it asks for."""
+    found: dict[str, Path] = {}
+    waiting = [library]
+    while waiting:
+        asking = waiting.pop()
+        for name in asking.needed:
+            if name in found or "/" in name or _PLATFORM.match(name):
+                continue
+            places = (folder / name for folder in (*asking.search, asking.path.parent))
+            if path := next((place for place in places if place.is_file()), None):
+                found[name] = path.resolve()
+                waiting.append(read_library(path))
+    return found
+
+
+def _output(*command: str) -> str:
+    program = shutil.which(command[0], path=os.environ.get("PATH", "") + ":/sbin:/usr/sbin")
+    if not program:
+        return ""
+    done = subprocess.run([program, *command[1:]], capture_output=True, check=False)
+    return "" if done.returncode else os.fsdecode(done.stdout)
+
+
+def system_library(name: str) -> Path | None:
+    """The distribution's copy of a library."""
+    multiarch = sysconfig.get_config_var("MULTIARCH") or ""
+    places = [Path(folder, name) for folder in (f"/usr/lib/{multiarch}", "/usr/lib64", "/usr/lib")]
+    listed = re.findall(rf"^\s*{re.escape(name)} .*=> (.*)$", _output("ldconfig", "-p"), re.M)
+    places += map(Path, listed)
+    return next((it for it in places if it.is_file() and not read_library(it).fault), None)
+
+
+def system_package(path: Path) -> str | None:
+    """The name and version of the distribution's package that holds the file."""
+    owner = _output("dpkg-query", "--search", str(path)).partition(": ")[0]
+    if owner:
+        return _output("dpkg-query", "--show", "--showformat=${Package} ${Version}", owner) or None
+    return _output("rpm", "-qf", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}", str(path)) or None

@@ -1,0 +1,83 @@
+"""The options that several verbs share, and the Request that they add up to."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from allocmatrix.matrix import AXES
+from allocmatrix.plan import Request
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Command], Command]
+
+
+class _Seconds(click.FloatRange):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is no number.", param, ctx)
+        return number
+
+
+_PATH = click.Path(path_type=Path, readable=False)
+_COUNT = click.IntRange(1, 999_999)
+_SECONDS = _Seconds(0.001, 1e7)
+
+
+def _group(*decorators: Decorator[Any]) -> Decorator[Any]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+basics = _group(
+    click.option(
+        "--matrix", type=_PATH, metavar="FILE", help="Default: the checkout's matrix.yaml."
+    ),
+    click.option("--results", type=_PATH, metavar="DIR", help="Where runs are written and read."),
+    click.option("--offline", is_flag=True, help="Use only what the cache holds."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+)
+selectors = _group(
+    *(
+        click.option(f"--{axis}", multiple=True, metavar="NAME", help="A name or glob; repeatable.")
+        for axis in AXES
+    )
+)
+require_gpu = click.option("--require-gpu", is_flag=True, help="Exit 3 if no GPU is tested.")
+in_full = click.option("--all", "in_full", is_flag=True, help="Show every row and every stack.")
+planning = _group(
+    basics,
+    click.option("--suite", metavar="NAME", help="quick (the default), nightly or soak."),
+    selectors,
+    click.option(
+        "--add-allocator", multiple=True, metavar="NAME=FILE", help="Test this library too."
+    ),
+    click.option("--add-driver", multiple=True, metavar="NAME=DIR", help="Test this driver too."),
+    click.option("--trials", type=_COUNT, metavar="N", help="Screening trials for each cell."),
+    click.option(
+        "--confirm-trials", type=_COUNT, metavar="N", help="For each suspect and control."
+    ),
+    click.option("--duration", type=_SECONDS, help="How long a timed case loops."),
+    click.option("--timeout", type=_SECONDS, help="When a trial is a hang."),
+    click.option("--seed", type=click.IntRange(0, 10**15), metavar="N", help="Of the first trial."),
+    require_gpu,
+)
+
+
+def request_from(options: dict[str, Any]) -> Request:
+    names = {field.name for field in dataclasses.fields(Request)}
+    return Request(
+        selectors={axis: options[axis] for axis in AXES if options.get(axis)},
+        additions={axis: options.get(f"add_{axis}", ()) for axis in ("allocator", "driver")},
+        **{name: value for name, value in options.items() if name in names and value is not None},
+    )

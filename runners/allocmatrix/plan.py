@@ -1,0 +1,204 @@
+"""From a matrix and the command line to cells. Touches neither the network nor the host."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from allocmatrix.errors import BadInput, hint
+from allocmatrix.files import LOCAL_RUNS, ROOT
+from allocmatrix.matrix import AXES, NONE, Matrix, Row, read_matrix
+
+CELL_LIMIT = 200_000
+
+# From the quick suite on one H100. The driver creates contexts one at a time, whatever the jobs.
+_SECONDS_WITH_CONTEXT = 0.2
+_SECONDS_WITHOUT = 0.1
+_TRIALS_AT_ONCE = 4
+
+
+class Cell(NamedTuple):
+    case: str
+    allocator: str
+    link: str
+    toolkit: str
+    cudart: str
+    driver: str
+    platform: str
+    env: str
+
+    @property
+    def id(self) -> str:
+        pairs = self._asdict().items()
+        return ",".join(
+            f"{axis}={name}" for axis, name in pairs if (axis, name) != ("env", "plain")
+        )
+
+    @property
+    def glibc_control(self) -> "Cell":
+        return self._replace(allocator="glibc", link="preload")
+
+
+@dataclass(frozen=True)
+class Effort:
+    trials: int
+    duration: float | None  # None for a case that does not loop
+    timeout: float | None
+
+
+@dataclass
+class Request:
+    """What the command line asks for."""
+
+    matrix: Path = ROOT / "matrix.yaml"
+    suite: str | None = None
+    selectors: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    additions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    trials: int | None = None
+    confirm_trials: int | None = None
+    duration: float | None = None
+    timeout: float | None = None
+    seed: int | None = None
+    require_gpu: bool = False
+    offline: bool = False
+    results: Path = LOCAL_RUNS
+
+
+@dataclass
+class Plan:
+    request: Request
+    matrix: Matrix
+    suite: str | None = None
+    confirm_trials: int = 0
+    cells: dict[Cell, Effort] = field(default_factory=dict)
+    # Built and staged like the others, and run only to confirm a failure.
+    controls: dict[Cell, Effort] = field(default_factory=dict)
+    # What a replay command needs besides the cell's axes.
+    replay_options: list[str] = field(default_factory=list)
+
+    def controls_of(self, cell: Cell) -> list[Cell]:
+        """The same under glibc, and on the plan's other drivers."""
+        others = (cell._replace(driver=driver) for driver in self.matrix.drivers)
+        related = [cell.glibc_control, *(other for other in others if other in self.cells)]
+        return [control for control in related if control != cell]
+
+    def estimated_seconds(self) -> float:
+        """Of screening on one GPU. Confirming comes on top, and depends on what fails."""
+        total = 0.0
+        for cell, effort in self.cells.items():
+            on_device = "device" in self.matrix.cases[cell.case].needs
+            start = _SECONDS_WITH_CONTEXT if on_device else _SECONDS_WITHOUT
+            total += effort.trials * (start + (effort.duration or 0) / _TRIALS_AT_ONCE)
+        return total
+
+    def describe(self, cell: Cell) -> dict[str, Any]:
+        case = self.matrix.cases[cell.case]
+        effort = self.cells.get(cell) or self.controls[cell]
+        described = {"id": cell.id, **cell._asdict(), "kind": case.kind, "needs": case.needs}
+        timed = {"duration": effort.duration} if effort.duration else {}
+        return described | {"trials": effort.trials} | timed
+
+
+def make_plan(request: Request) -> Plan:
+    matrix = read_matrix(request.matrix)
+    plan = Plan(request, matrix, _suite_name(matrix, request.suite))
+    if matrix.path.resolve() != ROOT / "matrix.yaml":
+        plan.replay_options += ["--matrix", str(matrix.path)]
+    if plan.suite != "quick":
+        plan.replay_options += ["--suite", str(plan.suite)]
+    if request.timeout:
+        plan.replay_options += ["--timeout", f"{request.timeout:g}"]
+    for axis, assignments in request.additions.items():
+        for assignment in assignments:
+            plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
+
+    suite = matrix.suites[str(plan.suite)]
+    plan.confirm_trials = request.confirm_trials or suite.confirm_trials
+    chosen = _chosen_names(matrix, request)
+    budget = CELL_LIMIT
+    for row in suite.rows:
+        axes = [_row_names(matrix, row, chosen, axis) for axis in AXES]
+        budget -= math.prod(map(len, axes))
+        if budget < 0:
+            raise BadInput(f"the suite '{plan.suite}' has more than {CELL_LIMIT} cells")
+        for cell in _possible_cells(matrix, axes, chosen):
+            _add(plan.cells, cell, _effort(plan, row, cell))
+    _require_cells(plan, chosen)
+
+    plan.cells = dict(sorted(plan.cells.items()))
+    for cell, effort in plan.cells.items():
+        if cell.glibc_control not in plan.cells:
+            _add(plan.controls, cell.glibc_control, effort)
+    return plan
+
+
+def _suite_name(matrix: Matrix, asked: str | None) -> str:
+    if not asked and len(matrix.suites) == 1:
+        return next(iter(matrix.suites))
+    name = (asked or "quick").lower()
+    if name not in matrix.suites:
+        raise BadInput(f"{matrix.path} has no suite '{name}'; {hint(name, matrix.suites)}")
+    return name
+
+
+def _chosen_names(matrix: Matrix, request: Request) -> dict[str, list[str]]:
+    chosen: dict[str, list[str]] = {}
+    for axis, globs in request.selectors.items():
+        for glob in globs:
+            try:
+                chosen.setdefault(axis, []).extend(matrix.matching(axis, glob))
+            except BadInput as error:
+                raise BadInput(f"--{axis}: {error}") from error
+    return chosen
+
+
+def _row_names(matrix: Matrix, row: Row, chosen: dict[str, list[str]], axis: str) -> list[str]:
+    """A selector narrows what a row names, and replaces the default for what it leaves out."""
+    names = row.names.get(axis) or chosen.get(axis) or matrix.defaults[axis]
+    return [name for name in dict.fromkeys(names) if name in chosen.get(axis, names)]
+
+
+def _possible_cells(
+    matrix: Matrix, axes: list[list[str]], chosen: dict[str, list[str]]
+) -> Iterator[Cell]:
+    asks_for_cuda = "case" not in chosen and chosen.keys() & {"toolkit", "cudart", "driver"}
+    for cell in itertools.starmap(Cell, itertools.product(*axes)):
+        if cell.link == "static" and not matrix.allocators[cell.allocator].archive:
+            continue
+        if matrix.cases[cell.case].kind != "control":
+            yield cell
+        elif not asks_for_cuda:
+            yield cell._replace(toolkit=NONE, cudart=NONE, driver=NONE)
+
+
+def _effort(plan: Plan, row: Row, cell: Cell) -> Effort:
+    request = plan.request
+    duration = (request.duration or row.duration) if plan.matrix.cases[cell.case].timed else None
+    timeout = request.timeout or row.timeout
+    if duration and timeout and timeout <= duration:
+        raise BadInput(
+            f"{cell.case} runs for {duration:g} s, "
+            f"so a timeout of {timeout:g} s would call it a hang"
+        )
+    return Effort(request.trials or row.trials, duration, timeout)
+
+
+def _add(cells: dict[Cell, Effort], cell: Cell, effort: Effort) -> None:
+    """A cell that several rows name gets the most trials, and the longest run's time."""
+    before = cells.get(cell, effort)
+    longer = max(effort, before, key=lambda one: (one.duration or 0, one.timeout or 0))
+    cells[cell] = Effort(max(effort.trials, before.trials), longer.duration, longer.timeout)
+
+
+def _require_cells(plan: Plan, chosen: dict[str, list[str]]) -> None:
+    static = "static" in chosen.get("link", [])
+    why = "; only an allocator with an `archive` can be linked statically" if static else ""
+    if not plan.cells:
+        raise BadInput(f"no cell of the suite '{plan.suite}' is left by the selectors{why}")
+    for axis, globs in plan.request.selectors.items():
+        used = {getattr(cell, axis) for cell in plan.cells}
+        for glob in globs:
+            if NONE not in used and used.isdisjoint(plan.matrix.matching(axis, glob)):
+                raise BadInput(f"--{axis} {glob} selects no cell of the suite '{plan.suite}'{why}")

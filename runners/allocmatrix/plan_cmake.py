@@ -1,0 +1,98 @@
+"""Writes the plan as calls of the functions in cmake/."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from allocmatrix.errors import BadInput
+from allocmatrix.files import ROOT, write_if_changed
+from allocmatrix.libraries import system_library
+from allocmatrix.matrix import NONE
+from allocmatrix.plan import Cell, Plan
+from allocmatrix.plan_file import allocator_library, obstacle, program_of, runtime_library
+from allocmatrix.stage import Stage, staged_name
+
+# CMake, make or the loader reads each of these as syntax, however it is quoted.
+_UNQUOTABLE = ';$:"\\#[]|\n'
+
+
+def require_usable(path: str | Path) -> None:
+    if bad := next((character for character in str(path) if character in _UNQUOTABLE), None):
+        raise BadInput(f"CMake cannot build with a path that holds {bad!r}: {path}")
+
+
+def _call(function: str, *arguments: str | Path) -> str:
+    for argument in arguments:
+        require_usable(argument)
+    return f"{function}({' '.join(f'[[{argument}]]' for argument in arguments)})\n"
+
+
+def write_toolchain(build: Path, variables: dict[str, Path]) -> None:
+    text = "".join(_call("set", name, path) for name, path in variables.items())
+    write_if_changed(build / "toolchain.cmake", text)
+
+
+def write_plan_cmake(build: Path, plan: Plan, stage: Stage) -> None:
+    write_if_changed(build / "plan.cmake", "".join(_calls(plan, stage)))
+
+
+def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
+    matrix = plan.matrix
+    inputs = [matrix.path, matrix.known_issues, *(ROOT / "runners/allocmatrix").glob("*.py")]
+    inputs += filter(Path.exists, [matrix.path.with_suffix(".lock")])
+    inputs += [files.library.path for files in stage.allocators.values() if not files.prefix]
+    yield _call("allocmatrix_inputs", matrix.cases_folder, *sorted(filter(_quotable, inputs)))
+    for name, toolkit in stage.toolkits.items():
+        yield _call("allocmatrix_toolkit", name, toolkit.headers)
+    for name, files in stage.allocators.items():
+        if matrix.allocators[name].forwarder:
+            library = stage.folder / "allocators" / name / staged_name(files.library)
+            yield _call("allocmatrix_forwarder", name, library)
+
+    buildable = (cell for cell in (*plan.cells, *plan.controls) if not obstacle(cell, plan, stage))
+    for program, cell in {program_of(cell, stage): cell for cell in buildable}.items():
+        source = matrix.cases[cell.case].path
+        linking = _linking(cell, plan, stage)
+        yield _call("allocmatrix_program", program, cell.case, source, cell.toolkit, *linking)
+    for cell in plan.cells:
+        yield _test(cell, plan)
+
+
+def _quotable(path: Path) -> bool:
+    return set(str(path)).isdisjoint(_UNQUOTABLE)
+
+
+def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
+    archive: list[str | Path] = []
+    libraries: list[str | Path] = []
+    search = []
+    files = stage.allocators.get(cell.allocator) if cell.link != "preload" else None
+    if files:
+        search.append(f"allocators/{cell.allocator}")
+    if files and files.archive and cell.link == "static":
+        archive = ["ARCHIVE", files.archive]
+        # The archive needs what its shared twin needs. glibc's parts come from the sysroot.
+        staged = stage.folder / "allocators" / cell.allocator
+        for name in files.library.needed:
+            if (staged / name).exists():
+                libraries.append(staged / name)
+            elif name.startswith("libstdc++"):
+                libraries.append(system_library(name) or "stdc++")
+    elif files and plan.matrix.allocators[cell.allocator].forwarder:
+        libraries.append(f"forwarder.{cell.allocator}")
+    elif files:
+        libraries.append(stage.folder / allocator_library(cell, plan, stage))
+
+    if cell.cudart == "shared":
+        libraries.append(stage.folder / runtime_library(cell, stage))
+        search.append(f"toolkits/{cell.toolkit}")
+    elif cell.cudart == "static":
+        libraries.append(str(stage.toolkits[cell.toolkit].static))
+    return [*archive, "LIBRARIES", *libraries, "SEARCH", *search]
+
+
+def _test(cell: Cell, plan: Plan) -> str:
+    case = plan.matrix.cases[cell.case]
+    flags = ["GPU"] if cell.driver != NONE else []
+    flags += ["ALONE"] if "quiet-gpu" in case.needs else []
+    labels = [f"{axis}={name}" for axis, name in cell._asdict().items()]
+    return _call("allocmatrix_cell", cell.id, *flags, "LABELS", *labels, cell.allocator)

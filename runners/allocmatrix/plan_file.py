@@ -1,0 +1,122 @@
+"""Writes plan.jsonl, from which the supervisor runs cells: a header, then a line for each cell."""
+
+import json
+from typing import Any
+
+from allocmatrix import RELEASE, known_issues
+from allocmatrix.files import ROOT, write_if_changed
+from allocmatrix.matrix import NONE
+from allocmatrix.plan import Cell, Plan
+from allocmatrix.stage import FORWARDER, Stage, case_hash, content_hash, staged_name
+
+GRACE_SECONDS = 60
+_VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES"
+
+
+def program_of(cell: Cell, stage: Stage) -> str:
+    """Cells that differ only in what is decided at run time share a program."""
+    parts = [cell.toolkit, cell.cudart]
+    if cell.link != "preload" and cell.allocator in stage.allocators:
+        parts += [cell.allocator, cell.link]
+    return f"cases/{'-'.join(parts)}/{cell.case}"
+
+
+def obstacle(cell: Cell, plan: Plan, stage: Stage) -> tuple[str, str] | None:
+    """The verdict and reason of a cell whose program cannot be built."""
+    for axis in ("allocator", "toolkit"):
+        if reason := stage.absent.get((axis, getattr(cell, axis))):
+            return "skip", reason
+    if cell.cudart == "static" and not stage.toolkits[cell.toolkit].static:
+        return "skip", "the toolkit has no libcudart_static.a"
+    files = stage.allocators.get(cell.allocator)
+    if files and cell.link == "static" and not files.archive:
+        archive = plan.matrix.allocators[cell.allocator].archive
+        return "skip", f"the distribution's {archive} is not installed"
+    if files and cell.link == "shared" and files.library.fault:
+        return "invalid", f"{files.library.path.name} {files.library.fault}, so it cannot be linked"
+    return None
+
+
+def allocator_library(cell: Cell, plan: Plan, stage: Stage) -> str:
+    """The staged file that must serve malloc, unless the allocator is linked statically."""
+    forwarded = plan.matrix.allocators[cell.allocator].forwarder
+    name = FORWARDER if forwarded else staged_name(stage.allocators[cell.allocator].library)
+    return f"allocators/{cell.allocator}/{name}"
+
+
+def runtime_library(cell: Cell, stage: Stage) -> str:
+    return f"toolkits/{cell.toolkit}/{staged_name(stage.toolkits[cell.toolkit].shared)}"
+
+
+def _add_allocator(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -> None:
+    files = stage.allocators[cell.allocator]
+    line["allocator_version"] = files.version
+    line["library_path"].append(f"allocators/{cell.allocator}")
+    if cell.link == "static" and files.archive:
+        line["malloc_file"] = line["program"]
+        line["hashes"]["allocator"] = content_hash(files.archive)
+        return
+    line["malloc_file"] = allocator_library(cell, plan, stage)
+    line["hashes"]["allocator"] = content_hash(files.library.path)
+    if plan.matrix.allocators[cell.allocator].forwarder:
+        line["hashes"]["forwarder"] = content_hash(ROOT / "runners/shims/mimalloc_forwarder.c")
+    if cell.link == "preload":
+        line["preload"] = line["malloc_file"].rpartition("/")[2]
+
+
+def _add_toolkit(line: dict[str, Any], cell: Cell, stage: Stage) -> None:
+    files = stage.toolkits[cell.toolkit]
+    line["toolkit_version"] = files.version
+    if cell.cudart == "shared":
+        line["libcudart"] = runtime_library(cell, stage)
+        line["library_path"].append(f"toolkits/{cell.toolkit}")
+        line["hashes"]["cudart"] = content_hash(files.shared.path)
+    elif files.static:
+        line["hashes"]["cudart"] = content_hash(files.static)
+
+
+def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
+    matrix = plan.matrix
+    settings = matrix.allocators[cell.allocator].env | matrix.envs[cell.env]
+    line = plan.describe(cell) | {
+        "selected": cell in plan.cells,
+        "program": program_of(cell, stage),
+        "timeout": (plan.cells.get(cell) or plan.controls[cell]).timeout,
+        "grace": GRACE_SECONDS,
+        "settings": dict(sorted(settings.items())),
+        "library_path": [],
+        "hashes": {"case": case_hash(matrix.cases[cell.case].path)},
+        "controls": [control.id for control in plan.controls_of(cell)],
+        "glibc_control": cell.glibc_control.id if cell != cell.glibc_control else None,
+    }
+    if cell.allocator in stage.allocators:
+        _add_allocator(line, cell, plan, stage)
+    if cell.toolkit != NONE and cell.toolkit in stage.toolkits:
+        _add_toolkit(line, cell, stage)
+    if found := obstacle(cell, plan, stage):
+        line["unavailable"] = dict(zip(("verdict", "reason"), found, strict=True))
+    return line
+
+
+def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, Any]]:
+    """Returns the cells' lines."""
+    lines = [_cell_line(cell, plan, stage) for cell in (*plan.cells, *plan.controls)]
+    selections = {line["settings"].get(_VISIBLE_DEVICES) for line in lines} - {None}
+    header = {
+        "release": RELEASE,
+        "suite": plan.suite,
+        "command": [launcher, "run", *plan.replay_options],
+        "results": str(plan.request.results.absolute()),
+        "seed": plan.request.seed,
+        "confirm_trials": plan.confirm_trials,
+        "require_gpu": plan.request.require_gpu,
+        "test_double": plan.matrix.test_double,
+        "drivers": {name: f"drivers/{name}/libcuda.so.1" for name in stage.drivers},
+        "device_selections": sorted(selections),
+    }
+    # The supervisor finds a cell by how its line starts, so: `id` first, and no spaces.
+    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *lines))
+    write_if_changed(stage.folder / "plan.jsonl", text)
+    issues = known_issues.read(plan.matrix.known_issues)
+    write_if_changed(stage.folder / "known-issues.json", json.dumps(issues))
+    return lines

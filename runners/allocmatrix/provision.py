@@ -1,0 +1,153 @@
+"""Finds or fetches the files behind each allocator, toolkit and driver of a matrix."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from allocmatrix.errors import BadInput, hint
+from allocmatrix.libraries import Library, read_library, system_library, system_package
+from allocmatrix.lock import host_subdir
+from allocmatrix.matrix import Allocator, Matrix, Source, require_file
+from allocmatrix.packages import Prefix, Store, Wanted
+
+
+class Absent(Exception):
+    """The host lacks something that is its own to have. The cells that need it are skipped."""
+
+
+@dataclass(frozen=True)
+class AllocatorFiles:
+    library: Library
+    archive: Path | None
+    version: str | None
+    prefix: Prefix | None = None
+
+
+@dataclass(frozen=True)
+class ToolkitFiles:
+    headers: Path
+    shared: Library
+    static: Path | None
+    version: str
+    prefix: Prefix | None = None
+
+
+@dataclass(frozen=True)
+class DriverFiles:
+    folder: Path
+    prefix: Prefix | None = None
+
+
+def toolkit_packages(spec: str) -> Wanted:
+    """conda-forge splits the runtime, whose headers include some of the compiler's."""
+    version = spec.split("=")[1]
+    major, minor = map(int, version.split(".")[:2])
+    parts = [f"cuda-cudart{part}_{host_subdir()}={version}" for part in ("", "-dev", "-static")]
+    if (major, minor) < (12, 2):
+        raise BadInput(f"{spec}: conda-forge has these headers from 12.2 on; give a `path` instead")
+    return Wanted((*parts, f"cuda-crt-dev_{host_subdir()}={major}.{minor}"))
+
+
+def packages_of(matrix: Matrix) -> dict[str, Wanted]:
+    """Every download that the matrix can ask for, by what it is for."""
+    return {
+        **{f"allocator {k}": Wanted(v.conda) for k, v in matrix.allocators.items() if v.conda},
+        **{
+            f"toolkit {k}": toolkit_packages(v.conda) for k, v in matrix.toolkits.items() if v.conda
+        },
+        **{f"driver {k}": Wanted((v.conda,)) for k, v in matrix.drivers.items() if v.conda},
+    }
+
+
+def allocator_files(name: str, allocator: Allocator, store: Store) -> AllocatorFiles:
+    context = f"allocator '{name}'"
+    prefix = store.install(Wanted(allocator.conda)) if allocator.conda else None
+    version: str | None = None
+    if prefix:
+        path = _packaged(prefix, str(allocator.library), context)
+        version = f"{prefix.packages[0].name} {prefix.packages[0].version}"
+    elif allocator.path:
+        path = require_file(allocator.path, context)
+    else:
+        found = next(filter(None, map(system_library, allocator.system)), None)
+        if not found:
+            raise Absent(f"the distribution's {' or '.join(allocator.system)} is not installed")
+        path = found
+        version = system_package(path.resolve())
+
+    archive = None
+    if allocator.archive and prefix:
+        archive = _packaged(prefix, allocator.archive, context)
+    elif allocator.archive and allocator.path:
+        archive = require_file(path.parent / allocator.archive, context)
+    elif allocator.archive and (path.parent / allocator.archive).is_file():
+        archive = path.parent / allocator.archive
+
+    library = read_library(path)
+    version = version or library.path.name
+    if allocator.forwarder:
+        version += " through a forwarder"
+        if library.fault:
+            raise BadInput(f"{context}: {path} {library.fault}")
+    return AllocatorFiles(library, archive, version, prefix)
+
+
+def _packaged(prefix: Prefix, file_name: str, context: str) -> Path:
+    folder = prefix.folder / "lib"
+    if not (folder / file_name).is_file():
+        names = sorted(path.name for path in folder.glob("lib*"))
+        raise BadInput(f"{context}: the package has no {file_name}; {hint(file_name, names)}")
+    return folder / file_name
+
+
+def toolkit_files(name: str, source: Source, store: Store) -> ToolkitFiles:
+    prefix = store.install(toolkit_packages(source.conda)) if source.conda else None
+    root = prefix.folder if prefix else source.path
+    if root:
+        found = _toolkit_in(root, prefix)
+        if not found:
+            raise BadInput(f"toolkit '{name}': {root} lacks cuda_runtime_api.h or libcudart.so")
+        return found
+
+    nvcc = shutil.which("nvcc")
+    places = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH")]
+    places += [str(Path(nvcc).resolve().parents[1]) if nvcc else None, "/usr/local/cuda", "/usr"]
+    for place in filter(None, places):
+        if found := _toolkit_in(Path(place).absolute(), None):
+            return found
+    raise Absent("the host has no CUDA toolkit of its own")
+
+
+def _toolkit_in(root: Path, prefix: Prefix | None) -> ToolkitFiles | None:
+    def first(*patterns: str) -> Path | None:
+        paths = (path for pattern in patterns for path in sorted(root.glob(pattern)))
+        return next((path for path in paths if path.is_file()), None)
+
+    header = first("include/cuda_runtime_api.h", "targets/*/include/cuda_runtime_api.h")
+    folders = ("lib64", "lib", "targets/*/lib", "lib/*-linux-gnu")
+    shared = first(*(f"{folder}/libcudart.so*" for folder in folders))
+    number = header and re.search(rb"define\s+CUDART_VERSION\s+(\d+)", header.read_bytes())
+    if not header or not shared or not number:
+        return None
+    static = shared.with_name("libcudart_static.a")
+    release = f"{int(number[1]) // 1000}.{int(number[1]) % 1000 // 10}"
+    return ToolkitFiles(
+        headers=header.parent,
+        shared=read_library(shared),
+        static=static if static.is_file() else None,
+        version=prefix.packages[0].version if prefix else release,
+        prefix=prefix,
+    )
+
+
+def driver_files(name: str, source: Source, store: Store) -> DriverFiles:
+    """Not for `installed`, which only the host that runs the cells can resolve."""
+    if source.path:
+        return DriverFiles(require_file(source.path / "libcuda.so.1", f"driver '{name}'").parent)
+    prefix = store.install(Wanted((str(source.conda),)))
+    libcuda = next(prefix.folder.rglob("libcuda.so.1"), None)
+    if not libcuda:
+        raise BadInput(f"driver '{name}': {source.conda} holds no libcuda.so.1")
+    return DriverFiles(libcuda.parent, prefix)

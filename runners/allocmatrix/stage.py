@@ -1,0 +1,122 @@
+"""Puts the plan's libraries into the stage, the folder that holds all that a run needs.
+
+    stage/bin, stage/lib, stage/cases   built by CMake
+    stage/allocators/NAME               copies, so that the hashes in the plan stay true
+    stage/toolkits/NAME                 likewise
+    stage/drivers/NAME                  links, since a driver has 200 MB
+
+A folder holds one library and what that needs, because it goes on the trial's LD_LIBRARY_PATH.
+"""
+
+import functools
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from allocmatrix import provision
+from allocmatrix.files import ROOT, sha256_of, write_if_changed
+from allocmatrix.libraries import Library, companions
+from allocmatrix.matrix import NONE
+from allocmatrix.packages import Prefix, Store
+from allocmatrix.plan import Plan
+from allocmatrix.provision import Absent, AllocatorFiles, ToolkitFiles
+
+FORWARDER = "libmimalloc-forwarder.so"
+_DRIVER_FILE = re.compile(r"(libcuda|libcudadebugger|libnvidia-[\w-]+)\.so.*")
+
+
+@dataclass
+class Stage:
+    folder: Path
+    allocators: dict[str, AllocatorFiles] = field(default_factory=dict)
+    toolkits: dict[str, ToolkitFiles] = field(default_factory=dict)
+    drivers: list[str] = field(default_factory=list)
+    absent: dict[tuple[str, str], str] = field(default_factory=dict)  # by axis and name
+    prefixes: list[Prefix] = field(default_factory=list)
+
+
+def staged_name(library: Library) -> str:
+    """Its own file name, as far as LD_PRELOAD and the linker can take it."""
+    return re.sub(r"[^\w.+-]", "_", library.path.name, flags=re.ASCII)
+
+
+@functools.cache
+def content_hash(*paths: Path) -> str:
+    return f"sha256:{sha256_of(*paths)}"
+
+
+@functools.cache
+def case_hash(source: Path) -> str:
+    """Of its sources, which are the same on every host, where the compiled program is not."""
+    support = sorted((ROOT / "cases" / "support").rglob("*.[ch]"))
+    return content_hash(source, *sorted(source.parent.glob("*.h")), *support)
+
+
+def fill_stage(plan: Plan, store: Store, folder: Path) -> Stage:
+    stage = Stage(folder)
+    cells = [*plan.cells, *plan.controls]
+    for axis, add in (
+        ("allocator", _add_allocator),
+        ("toolkit", _add_toolkit),
+        ("driver", _add_driver),
+    ):
+        for name in sorted({getattr(cell, axis) for cell in cells}):
+            try:
+                prefix = add(stage, plan, store, name)
+            except Absent as reason:
+                stage.absent[axis, name] = str(reason)
+            else:
+                stage.prefixes += [prefix] if prefix else []
+    return stage
+
+
+def _add_allocator(stage: Stage, plan: Plan, store: Store, name: str) -> Prefix | None:
+    allocator = plan.matrix.allocators[name]
+    if allocator.is_glibc:
+        return None
+    files = stage.allocators[name] = provision.allocator_files(name, allocator, store)
+    folder = stage.folder / "allocators" / name
+    _copy(folder, files.library, keep=FORWARDER if allocator.forwarder else "")
+    return files.prefix
+
+
+def _add_toolkit(stage: Stage, plan: Plan, store: Store, name: str) -> Prefix | None:
+    if name == NONE:
+        return None
+    files = stage.toolkits[name] = provision.toolkit_files(name, plan.matrix.toolkits[name], store)
+    _copy(stage.folder / "toolkits" / name, files.shared)
+    return files.prefix
+
+
+def _add_driver(stage: Stage, plan: Plan, store: Store, name: str) -> Prefix | None:
+    if name in (NONE, "installed"):
+        return None
+    files = provision.driver_files(name, plan.matrix.drivers[name], store)
+    links: dict[str, str] = {}
+    for path in files.folder.iterdir():
+        if _DRIVER_FILE.fullmatch(path.name) and path.is_file():
+            real = path.resolve()
+            links |= {path.name: real.name, real.name: str(real)}
+    _fill(stage.folder / "drivers" / name, {}, links)
+    stage.drivers.append(name)
+    return files.prefix
+
+
+def _copy(folder: Path, library: Library, keep: str = "") -> None:
+    name = staged_name(library)
+    links = {library.soname: name} if library.soname != name else {}
+    _fill(folder, companions(library) | {name: library.path}, links, keep)
+
+
+def _fill(folder: Path, copies: dict[str, Path], links: dict[str, str], keep: str = "") -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in folder.iterdir():
+        right_link = path.is_symlink() and os.readlink(path) == links.get(path.name)
+        if not right_link and path.name not in (keep, *copies):
+            path.unlink()
+    for name, source in copies.items():
+        write_if_changed(folder / name, source.read_bytes())
+    for name, target in links.items():
+        if name not in copies and not (folder / name).is_symlink():
+            (folder / name).symlink_to(target)

@@ -1,0 +1,72 @@
+"""What building needs: CMake, a compiler, glibc 2.28's files, and the harness's libraries."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from allocmatrix.lock import host_subdir
+from allocmatrix.packages import Store, Wanted
+
+OLDEST_CMAKE = (3, 20)
+
+LIBRARIES = Wanted(
+    (
+        "elfutils=0.194",
+        "json-c=0.18",
+        "xxhash=0.8.3",
+        # libdw's decompressors
+        "zlib=1.3.2",
+        "bzip2=1.0.8",
+        "liblzma-static=5.8.3",
+        "zstd-static=1.5.7",
+    )
+)
+CMAKE = Wanted(("cmake=4.1", "ninja=1.13"), with_dependencies=True)
+
+
+def sysroot() -> Wanted:
+    return Wanted((f"sysroot_{host_subdir()}=2.28", f"kernel-headers_{host_subdir()}=4.18.0"))
+
+
+def compiler() -> Wanted:
+    specs = (f"gcc_impl_{host_subdir()}=14", f"sysroot_{host_subdir()}=2.28")
+    return Wanted(specs, with_dependencies=True)
+
+
+def everything() -> list[Wanted]:
+    return [LIBRARIES, sysroot(), CMAKE, compiler()]
+
+
+def host_compiler() -> str | None:
+    return os.environ.get("CC") or next(
+        filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None
+    )
+
+
+def host_cmake() -> Path | None:
+    """The folder of a cmake and ctest that are new enough, if there is also a build tool."""
+    cmake = shutil.which("cmake")
+    if not cmake or not (shutil.which("ninja") or shutil.which("make")):
+        return None
+    answer = subprocess.run([cmake, "--version"], capture_output=True, text=True, check=False)
+    found = re.search(r"(\d+)\.(\d+)", answer.stdout)
+    folder = Path(cmake).parent
+    new_enough = found and (int(found[1]), int(found[2])) >= OLDEST_CMAKE
+    return folder if new_enough and (folder / "ctest").exists() else None
+
+
+def cmake_folder(store: Store) -> Path:
+    return host_cmake() or store.install(CMAKE).folder / "bin"
+
+
+def variables(store: Store) -> dict[str, Path]:
+    """What toolchain.cmake sets."""
+    found = {
+        "ALLOCMATRIX_SYSROOT": next(store.install(sysroot()).folder.glob("*/sysroot")),
+        "ALLOCMATRIX_LIBRARIES": store.install(LIBRARIES).folder,
+    }
+    if not host_compiler():
+        found["ALLOCMATRIX_COMPILER"] = next(store.install(compiler()).folder.glob("bin/*-gnu-gcc"))
+    return found
