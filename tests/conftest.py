@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+from harness import FIXTURES, Harness, compile_library
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_gpu():
+    """The tests must give the same answers on a GPU host, and leave its GPUs alone."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+@pytest.fixture
+def harness(tmp_path):
+    return Harness(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_harness(tmp_path_factory):
+    return Harness(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture
+def fake_driver(tmp_path):
+    """Builds a folder with a stand-in for libcuda. Keywords become its -D options."""
+
+    def build(version="999.1.2", **behaviour):
+        folder = tmp_path / f"driver-{version}"
+        library = folder / f"libcuda.so.{version}"
+        flags = [f"-D{name}={value}" for name, value in behaviour.items()]
+        compile_library(FIXTURES / "fake_driver.c", library, "-Wl,-soname,libcuda.so.1", *flags)
+        (folder / "libcuda.so.1").symlink_to(library.name)
+        return folder
+
+    return build

@@ -1,0 +1,2 @@
+# Only here to name the known issues beside it.
+suites: {quick: [{}]}

@@ -1,0 +1,113 @@
+"""Drives allocmatrix as its users do."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from allocmatrix import toolchain
+from allocmatrix.files import ROOT
+from allocmatrix.packages import Store
+
+FIXTURES = ROOT / "tests" / "fixtures"
+DOUBLES = ("--matrix", FIXTURES / "matrix.yaml")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+    def cells(self, **axes):
+        return [it for it in self.json["cells"] if all(it[k] == v for k, v in axes.items())]
+
+    def cell(self, **axes):
+        (found,) = self.cells(**axes)
+        return found
+
+
+def call(*command, cwd=ROOT, env=None, **options):
+    done = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=os.environ | {name: str(text) for name, text in (env or {}).items()},
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+        **options,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def launcher():
+    # The Python that the virtual environment was made from, whose packages are set up already.
+    return [sys._base_executable, ROOT / "allocmatrix"]
+
+
+class Harness:
+    def __init__(self, folder):
+        self.folder = folder
+        self.results = folder / "runs"
+
+    def __call__(self, verb, *arguments, **options):
+        results = ["--results", self.results] if verb == "run" else []
+        return call(*launcher(), verb, "--offline", *results, *arguments, **options)
+
+    def doubles(self, case, *arguments, **options):
+        return self("run", *DOUBLES, "--json", "--case", case, *arguments, **options)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def matrix(self, more="", known="issues: {}"):
+        """The matrix of the fixtures, with further lines and known issues."""
+        self.write("known-issues.yaml", known)
+        text = (FIXTURES / "matrix.yaml").read_text()
+        cases = f"cases: {json.dumps(str(FIXTURES / 'cases'))}"
+        return self.write("matrix.yaml", text.replace("cases: cases", cases) + more)
+
+    def record(self):
+        (path,) = self.results.glob("*.jsonl")
+        return path
+
+
+def store():
+    return Store(ROOT / "matrix.yaml", offline=True)
+
+
+def compile_library(source, output, *flags):
+    tools = toolchain.variables(store())
+    compiler = toolchain.host_compiler() or tools["ALLOCMATRIX_COMPILER"]
+    output.parent.mkdir(parents=True, exist_ok=True)
+    command = [compiler, "-shared", "-fPIC", "-D_GNU_SOURCE", source, "-o", output, "-ldl", *flags]
+    built = call(*command)
+    assert built.code == 0, built.err
+    return output
+
+
+def require(present, what):
+    """Skips for what a developer's machine may lack, and fails in CI, which installs it."""
+    if present:
+        return
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"CI must provide {what}")
+    pytest.skip(f"needs {what}")
+
+
+def is_alive(pid):
+    return Path(f"/proc/{pid}").exists()

@@ -1,0 +1,113 @@
+"""Bundles, as a GPU host with nothing installed gets them."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from elftools.elf.elffile import ELFFile
+from elftools.elf.gnuversions import GNUVerNeedSection
+
+from allocmatrix.bundle import parse_size
+from allocmatrix.errors import BadInput
+from harness import call
+
+PART = 20_000_000
+NOBODY = 65534
+
+
+@pytest.fixture(scope="module")
+def packed(module_harness):
+    output = module_harness.folder / "out" / "b.tar.gz"
+    module_harness.write("out/b.tar.gz.077", "left by an earlier, larger bundle")
+    result = module_harness("bundle", "--output", output, "--part-size", "20MB", "--json")
+    assert result.code == 0, result.err
+    return result.json
+
+
+@pytest.fixture(scope="module")
+def bundle(packed):
+    # Not below pytest's own folder, which other users cannot enter.
+    with tempfile.TemporaryDirectory(prefix="gpu host ") as name:
+        os.chmod(name, 0o777)
+        for part in Path(packed["files"][0]).parent.iterdir():
+            shutil.copy(part, name)
+        unpack = packed["command"].partition(" && ")[0]
+        assert call("sh", "-c", unpack, cwd=name).code == 0
+        yield Path(name) / "allocmatrix-bundle"
+
+
+def run_bare(bundle, *arguments):
+    user = {"user": NOBODY, "group": NOBODY} if os.getuid() == 0 else {}
+    bare = ["env", "-i", "PATH=/nowhere", "CUDA_VISIBLE_DEVICES="]
+    return call(*bare, bundle / "run", *arguments, cwd=bundle.parent, **user)
+
+
+def test_parts_have_the_given_size(packed):
+    sizes = [Path(part).stat().st_size for part in packed["files"]]
+    assert len(sizes) > 1
+    assert set(sizes[:-1]) == {PART}
+    assert 0 < sizes[-1] <= PART
+
+
+def test_it_runs_with_no_tools_and_writes_one_record_that_report_reads(bundle, module_harness):
+    before = set(bundle.parent.rglob("*"))
+    result = run_bare(bundle, "--json")
+    (record,) = set(bundle.parent.rglob("*")) - before
+    assert result.code == 0
+    assert len(result.cells()) == len(module_harness("plan", "--json").cells())
+    crash = result.cell(case="loading/deep_bind_driver", driver="compat-595", allocator="tcmalloc")
+    assert crash["verdict"] == "crash"
+    assert crash["proof"]["libcuda"].startswith(str(bundle))
+
+    brought_back = module_harness("report", "--json", record)
+    assert brought_back.json["counts"] == result.json["counts"]
+
+    launcher, *options = shlex.split(crash["replay"])
+    assert launcher == str(bundle / "run")
+    assert run_bare(bundle, *options, "--json").cell()["reason"] == crash["reason"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--trials", "0"], ["--case", "nothing"], ["--what"], ["--timeout", "0.1"]]
+)
+def test_bad_usage_is_exit_2(bundle, arguments):
+    result = run_bare(bundle, *arguments)
+    assert result.code == 2
+    assert result.err
+
+
+def test_nothing_in_it_needs_more_than_glibc_2_28(bundle):
+    needed = set()
+    for path in bundle.rglob("*"):
+        # The host's own toolkit is whatever the host has.
+        if path.is_file() and "/host" not in str(path.relative_to(bundle)):
+            with path.open("rb") as file:
+                if file.read(4) != b"\x7fELF":
+                    continue
+                for section in ELFFile(file).iter_sections():
+                    if isinstance(section, GNUVerNeedSection):
+                        needed |= {it.name for _, found in section.iter_versions() for it in found}
+    glibc = [name.removeprefix("GLIBC_") for name in needed if name.startswith("GLIBC_")]
+    assert max(tuple(map(int, version.split("."))) for version in glibc) <= (2, 28)
+
+
+def test_the_supervisor_and_the_judge_are_static(bundle):
+    for name in ("cell", "judge"):
+        with (bundle / "bin" / f"allocmatrix-{name}").open("rb") as file:
+            assert not list(ELFFile(file).iter_segments("PT_INTERP"))
+
+
+def test_it_carries_the_terms_of_elfutils(bundle):
+    assert "LESSER" in (bundle / "licences/elfutils/COPYING-LGPLV3").read_text()
+    assert "elfutils" in (bundle / "README").read_text()
+
+
+def test_sizes_read_as_split_reads_them():
+    sizes = ["100", "60M", "60mib", "60MB", "1.5k", "2 G"]
+    assert list(map(parse_size, sizes)) == [100, 60 << 20, 60 << 20, 60_000_000, 1536, 2 << 30]
+    for text in ("0", "-1M", "M", "1X"):
+        with pytest.raises(BadInput):
+            parse_size(text)

@@ -1,0 +1,185 @@
+"""Matrix files, case headers and selectors."""
+
+import json
+
+import jsonschema
+import pytest
+import yaml
+
+from allocmatrix import known_issues
+from allocmatrix.catalogue import read_cases
+from allocmatrix.errors import BadInput
+from allocmatrix.matrix import read_matrix
+from allocmatrix.plan import Request, make_plan
+from harness import ROOT
+
+CLEAN = """\
+allocators:
+  tcmalloc: {conda: gperftools=2.10, library: libtcmalloc.so.4, archive: libtcmalloc.a}
+  tuned:
+    like: tcmalloc
+    env: {A: off, B: 010, Mixed_Case: null}
+toolkits:
+  12.10: {conda: cuda-cudart=12.10}
+suites:
+  quick:
+    - {case: [first_call/cu_init], allocator: [glibc, tuned], toolkit: [12.10]}
+"""
+
+
+def plan_of(tmp_path, contents):
+    path = tmp_path / "m.yaml"
+    path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    return make_plan(Request(matrix=path))
+
+
+def shipped(**selectors):
+    return make_plan(Request(selectors=selectors))
+
+
+def test_values_stay_as_they_were_typed(tmp_path):
+    plan = plan_of(tmp_path, CLEAN)
+    tuned = plan.matrix.allocators["tuned"]
+    assert tuned.env == {"A": "off", "B": "010", "Mixed_Case": "null"}
+    assert tuned.conda == ("gperftools=2.10",)
+    assert [cell.id for cell in plan.cells] == [
+        f"case=first_call/cu_init,allocator={name},link=preload,toolkit=12.10,cudart=shared,"
+        "driver=installed,platform=host"
+        for name in ("glibc", "tuned")
+    ]
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        "\ufeff" + CLEAN,
+        CLEAN.encode("utf-16"),
+        "---\n# a comment\n" + CLEAN.rstrip(),
+        CLEAN.replace("tuned", "Tuned").replace("like: tcmalloc", "Like: TCMalloc"),
+        CLEAN.replace("[12.10]", "12.10").replace("[first_call/cu_init]", "first_call/cu_*"),
+        CLEAN.replace("tcmalloc: {", "tcmalloc: &base {").replace("like: tcmalloc", "<<: *base"),
+    ],
+)
+def test_an_ordinary_file_reads_like_the_clean_one(tmp_path, variant):
+    clean, other = plan_of(tmp_path, CLEAN), plan_of(tmp_path, variant)
+    assert (other.cells, other.matrix.allocators) == (clean.cells, clean.matrix.allocators)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("like:", "lik:", 4, "unknown key 'lik' in allocators.tuned; did you mean 'like'?"),
+        ("suites:", "suits:", 8, "did you mean 'suites'?"),
+        ("  tuned:", "  tcmalloc:", 3, "'tcmalloc' is repeated"),
+        ("    like", "\tlike", 4, "no tab"),
+        ("like: tcmalloc", "like: tuned", 4, "tuned -> tuned"),
+        ("like: tcmalloc", "like: tcmaloc", 4, "did you mean 'tcmalloc'?"),
+        ("    like: tcmalloc\n", "", 3, "needs `conda`, `system` or `path`"),
+        (", library: libtcmalloc.so.4", "", 2, "needs `library`"),
+        ("gperftools=2.10", "gperftools", 2, "not a package as name=version"),
+        ("A: off", "LD_PRELOAD: x", 5, "which the harness sets"),
+        ("[glibc, tuned]", "[glibc, tunde]", 10, "did you mean 'tuned'?"),
+        ("[glibc, tuned]", "*", 10, "needs quotes"),
+        ("[glibc, tuned]", "[]", 10, "is empty"),
+        ("toolkit: [12.10]", "trials: 0", 10, "not a whole number"),
+        ("  tuned:", "  'a;b':", 3, "not a name"),
+        ("{conda: cuda-cudart=12.10}", "{}", 7, "needs either `conda` or `path`"),
+        ("allocators:", "schema: 2\nallocators:", 1, "newer than this release"),
+        ("allocators:", "x: &x [*x]\nallocators:", 1, "nested more than"),
+    ],
+)
+def test_a_mistake_names_its_line_and_cause(tmp_path, old, new, line, cause):
+    with pytest.raises(BadInput) as raised:
+        plan_of(tmp_path, CLEAN.replace(old, new))
+    assert str(raised.value).startswith(f"{tmp_path / 'm.yaml'}:{line}: ")
+    assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["matrix", "known-issues"])
+def test_an_editor_accepts_the_shipped_file(name):
+    schema = json.loads((ROOT / "schemas" / f"{name}.schema.json").read_text())
+    jsonschema.validate(yaml.safe_load((ROOT / f"{name}.yaml").read_text()), schema)
+
+
+def test_the_known_issues_name_what_the_matrix_has():
+    matrix = read_matrix(ROOT / "matrix.yaml")
+    for issue in known_issues.read(matrix.known_issues)["issues"]:
+        for axis in ("case", "allocator"):
+            assert all(matrix.matching(axis, glob) for glob in issue["where"].get(axis, []))
+
+
+def test_the_quick_suite_runs_every_case_under_the_four_allocators():
+    plan = shipped()
+    pairs = {(cell.case, cell.allocator) for cell in plan.cells}
+    usual = ("glibc", "tcmalloc", "jemalloc", "mimalloc")
+    assert pairs == {(case, allocator) for case in plan.matrix.cases for allocator in usual}
+
+
+def test_the_nightly_suite_has_each_first_call_in_each_link_mode_and_env():
+    plan = make_plan(Request(suite="nightly", selectors={"allocator": ("tcmalloc",)}))
+    cells = [cell for cell in plan.cells if cell.case.startswith("first_call/")]
+    assert len({(cell.case, cell.link, cell.env) for cell in cells}) == 7 * 3 * 4
+
+
+def test_a_selector_narrows_what_rows_name():
+    everything = shipped().cells
+    narrowed = shipped(allocator=("tcmalloc",))
+    assert list(narrowed.cells) == [cell for cell in everything if cell.allocator == "tcmalloc"]
+    assert {cell.glibc_control for cell in narrowed.cells} == set(narrowed.controls)
+
+
+def test_a_selector_replaces_a_default():
+    plan = shipped(driver=("compat-590",), toolkit=("12.2",))
+    assert {(cell.driver, cell.toolkit) for cell in plan.cells} == {("compat-590", "12.2")}
+    assert {cell.case for cell in plan.cells} == set(plan.matrix.cases) - {
+        "loading/deep_bind_plugin"
+    }
+
+
+def test_only_an_allocator_with_an_archive_is_linked_statically():
+    assert {cell.allocator for cell in shipped(link=("static",)).cells} == {"tcmalloc"}
+    with pytest.raises(BadInput, match="`archive`"):
+        shipped(link=("static",), allocator=("tcmalloc", "jemalloc"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--allocator", "tcmaloc"], "did you mean 'tcmalloc'?"),
+        (["--suite", "nighty"], "did you mean 'nightly'?"),
+        (["--trials", "0"], "--trials"),
+        (["--duration", "nan"], "--duration"),
+        (["--duration", "5", "--timeout", "2"], "would call it a hang"),
+        (["--add-allocator", "tcmalloc=/bin/sh"], "is taken"),
+        (["--add-allocator", "/bin/sh"], "NAME=PATH"),
+        (["--matrix", "absent.yaml"], "cannot read absent.yaml"),
+    ],
+)
+def test_bad_usage_is_exit_2(harness, arguments, cause):
+    result = harness("plan", *arguments)
+    assert result.code == 2
+    assert cause in result.err
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("int x;", "starts with a /\\* header comment"),
+        ("/* Text. */", "needs one `kind:`"),
+        ("/* Text.\n *\n * kind: contract\n * need: device\n */", ":4: .*did you mean 'needs'"),
+        ("/* Text.\n *\n * kind: contract\n * needs: devise\n */", ":4: .*did you mean 'device'"),
+        ("/* Text.\n *\n * kind: control\n * needs: device\n */", "cannot need device"),
+    ],
+)
+def test_a_mistake_in_a_case_header_is_named(harness, header, cause):
+    with pytest.raises(BadInput, match=cause):
+        read_cases(harness.write("area/one.c", header).parents[1])
+
+
+def test_prose_in_a_header_may_hold_a_colon(harness):
+    header = (
+        "/* Text.\r\n *\r\n * Note: prose.\r\n *\r\n * Kind: Hazard\r\n * needs: memory-pools */"
+    )
+    case = read_cases(harness.write("area/one.c", header).parents[1])["area/one"]
+    assert (case.kind, case.needs, case.timed) == ("hazard", ("device", "memory-pools"), False)
