@@ -76,11 +76,7 @@ def download(package: Package, file: BinaryIO) -> None:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    unpack = package_streaming.extract
-    if archive.name.endswith(".tar.bz2"):
-        unpack = package_streaming.extract_tar_bz2
     try:
-        # Its annotations say PathLike, but for .tar.bz2 it takes only text.
-        unpack(str(archive), str(folder))  # type: ignore[arg-type]
+        package_streaming.extract(archive, folder)
     except Exception as error:
         raise NoAnswer(f"cannot unpack {archive}: {error}") from error
