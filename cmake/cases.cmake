@@ -21,9 +21,10 @@ foreach(source IN LISTS plugins)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${STAGE}/lib")
 endforeach()
 
-function(allocmatrix_toolkit name headers)
+function(allocmatrix_toolkit name headers revision)
   add_library(toolkit.${name} STATIC "${support}/cuda_checks.c" "${support}/kernel.c")
   target_include_directories(toolkit.${name} SYSTEM PUBLIC "${headers}")
+  target_compile_definitions(toolkit.${name} PUBLIC "TOOLKIT_REVISION=${revision}")
   target_link_libraries(toolkit.${name} PUBLIC case)
 endfunction()
 
@@ -38,11 +39,12 @@ function(allocmatrix_forwarder allocator library)
 endfunction()
 
 # `path` is below the stage: cases/<how it is linked>/<area>/<behaviour>.
-function(allocmatrix_program path case source toolkit)
-  cmake_parse_arguments(PARSE_ARGV 4 with "" "ARCHIVE" "LIBRARIES;SEARCH")
+function(allocmatrix_program path case source revision toolkit)
+  cmake_parse_arguments(PARSE_ARGV 5 with "" "ARCHIVE" "LIBRARIES;SEARCH")
   string(REPLACE "/" "." object "object.${toolkit}.${case}")
   if(NOT TARGET ${object})
     add_library(${object} OBJECT "${source}")
+    target_compile_definitions(${object} PRIVATE "CASE_REVISION=${revision}")
     target_link_libraries(${object} PUBLIC toolkit.${toolkit})
   endif()
 

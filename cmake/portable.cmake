@@ -6,7 +6,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # CMake's own would hold paths of this machine, and could pull in a library that nobody planned.
 set(CMAKE_SKIP_RPATH ON)
 
-add_compile_definitions(_GNU_SOURCE)
+# Build tools go by modification time, and tar, rsync and package managers keep old times. A hash of
+# the sources on the command line makes them go by contents, as the records' fingerprints do.
+add_compile_definitions(_GNU_SOURCE "HARNESS_REVISION=${ALLOCMATRIX_REVISION}")
 add_compile_options("--sysroot=${ALLOCMATRIX_SYSROOT}" -O2 -g1 -Wall -Wextra -Wshadow -Werror
                     "-ffile-prefix-map=${CMAKE_SOURCE_DIR}/=")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from allocmatrix.errors import BadInput
-from allocmatrix.files import ROOT, write_if_changed
+from allocmatrix.files import ROOT, short_hash, write_if_changed
 from allocmatrix.libraries import system_library
 from allocmatrix.matrix import NONE
 from allocmatrix.plan import Cell, Plan
 from allocmatrix.plan_file import allocator_library, obstacle, program_of, runtime_library
-from allocmatrix.stage import Stage, staged_name
+from allocmatrix.stage import Stage, case_hash, content_hash, staged_name
 
 # CMake, make or the loader reads each of these as syntax, however it is quoted.
 _UNQUOTABLE = ';$:"\\#[]|\n'
@@ -27,7 +27,9 @@ def _call(function: str, *arguments: str | Path) -> str:
 
 
 def write_toolchain(build: Path, variables: dict[str, Path]) -> None:
+    sources = [*(ROOT / "runners").rglob("*.[ch]"), *(ROOT / "cases" / "support").rglob("*.[ch]")]
     text = "".join(_call("set", name, path) for name, path in variables.items())
+    text += _call("set", "ALLOCMATRIX_REVISION", short_hash(content_hash(*sorted(sources))))
     write_if_changed(build / "toolchain.cmake", text)
 
 
@@ -42,7 +44,8 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
     inputs += [files.library.path for files in stage.allocators.values() if not files.prefix]
     yield _call("allocmatrix_inputs", matrix.cases_folder, *sorted(filter(_quotable, inputs)))
     for name, toolkit in stage.toolkits.items():
-        yield _call("allocmatrix_toolkit", name, toolkit.headers)
+        revision = short_hash(content_hash(toolkit.shared.path))
+        yield _call("allocmatrix_toolkit", name, toolkit.headers, revision)
     for name, files in stage.allocators.items():
         if matrix.allocators[name].forwarder:
             library = stage.folder / "allocators" / name / staged_name(files.library)
@@ -51,14 +54,24 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
     buildable = (cell for cell in (*plan.cells, *plan.controls) if not obstacle(cell, plan, stage))
     for program, cell in {program_of(cell, stage): cell for cell in buildable}.items():
         source = matrix.cases[cell.case].path
-        linking = _linking(cell, plan, stage)
-        yield _call("allocmatrix_program", program, cell.case, source, cell.toolkit, *linking)
+        built_from: list[str | Path] = [source, short_hash(case_hash(source)), cell.toolkit]
+        yield _call(
+            "allocmatrix_program", program, cell.case, *built_from, *_linking(cell, plan, stage)
+        )
     for cell in plan.cells:
         yield _test(cell, plan)
 
 
 def _quotable(path: Path) -> bool:
     return set(str(path)).isdisjoint(_UNQUOTABLE)
+
+
+def _snapshot(archive: Path, stage: Stage) -> Path:
+    """A copy named by its contents, so that another archive is linked whatever its date."""
+    copy = stage.folder.with_name("archives") / f"lib{short_hash(content_hash(archive))}.a"
+    if not copy.exists():
+        write_if_changed(copy, archive.read_bytes())
+    return copy
 
 
 def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
@@ -69,7 +82,7 @@ def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
     if files:
         search.append(f"allocators/{cell.allocator}")
     if files and files.archive and cell.link == "static":
-        archive = ["ARCHIVE", files.archive]
+        archive = ["ARCHIVE", _snapshot(files.archive, stage)]
         # The archive needs what its shared twin needs. glibc's parts come from the sysroot.
         staged = stage.folder / "allocators" / cell.allocator
         for name in files.library.needed:
@@ -85,8 +98,8 @@ def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
     if cell.cudart == "shared":
         libraries.append(stage.folder / runtime_library(cell, stage))
         search.append(f"toolkits/{cell.toolkit}")
-    elif cell.cudart == "static":
-        libraries.append(str(stage.toolkits[cell.toolkit].static))
+    elif cell.cudart == "static" and (static := stage.toolkits[cell.toolkit].static):
+        libraries.append(_snapshot(static, stage))
     return [*archive, "LIBRARIES", *libraries, "SEARCH", *search]
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from allocmatrix.files import write_if_changed
 from allocmatrix.lock import host_subdir
 from allocmatrix.packages import Store, Wanted
 
@@ -68,5 +69,14 @@ def variables(store: Store) -> dict[str, Path]:
         "ALLOCMATRIX_LIBRARIES": store.install(LIBRARIES).folder,
     }
     if not host_compiler():
-        found["ALLOCMATRIX_COMPILER"] = next(store.install(compiler()).folder.glob("bin/*-gnu-gcc"))
+        found["ALLOCMATRIX_COMPILER"] = _fetched_compiler(store)
     return found
+
+
+def _fetched_compiler(store: Store) -> Path:
+    folder = store.install(compiler()).folder
+    # conda's gcc gives every program a search path into its own prefix. Unpacked as it is, that
+    # path is a placeholder in somebody's home folder.
+    for specs in folder.glob("lib/gcc/*/*/specs"):
+        write_if_changed(specs, re.sub(r"-rpath /\S*placehold[^\s}]*", "", specs.read_text()))
+    return next(folder.glob("bin/*-gnu-gcc"))
