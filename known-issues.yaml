@@ -6,7 +6,7 @@ issues:
   deep-bind-frees-through-glibc:
     where:
       case: [loading/deep_bind_driver, loading/deep_bind_plugin]
-      allocator: [tcmalloc*, jemalloc*, mimalloc*]
+      allocator: "!glibc*"
     signature:
       # glibc reads the other allocator's block as its own, so the complaint depends on chance.
       - outcome: crash

@@ -4,8 +4,8 @@ enable_testing()
 function(allocmatrix_cell id)
   cmake_parse_arguments(PARSE_ARGV 1 cell "GPU;ALONE" "" "LABELS")
   add_test(NAME "${id}" COMMAND allocmatrix-cell screen "${id}")
-  # The supervisor keeps the deadlines, so that a hang gets its stack and its record.
-  set(properties SKIP_RETURN_CODE 77 TIMEOUT 0 RUN_SERIAL ${cell_ALONE})
+  # No TIMEOUT: the supervisor keeps the deadlines, so that a hang gets its stack and its record.
+  set(properties SKIP_RETURN_CODE 77 RUN_SERIAL ${cell_ALONE})
   if(cell_GPU)
     list(APPEND properties RESOURCE_GROUPS "gpus:1")
   endif()

@@ -13,7 +13,9 @@ def test_a_flake_is_confirmed_on_fresh_trials_interleaved_with_its_control(harne
     options = ["--env", "noted", "--trials", "20", "--confirm-trials", "200", "--jobs", "1"]
     result = harness("run", "--matrix", matrix, *FLAKE, *options, "--json")
 
-    cell = result.cell()  # the control was not selected, so it is no cell of the run
+    cell = result.cell(allocator="tcmalloc")
+    # The control was not selected, but its own failure is news too.
+    assert result.cell(allocator="glibc")["new_failure"]
     assert result.code == 1
     assert (cell["verdict"], cell["trials"], cell["confirming"]["trials"]) == ("crash", 220, 200)
     assert 40 <= cell["confirming"]["failures"] <= 80
@@ -56,6 +58,8 @@ LATE = "case: outcome/crashes_after_success"
         (f"{{{LATE}}}", "{outcome: crash, code: SIGABRT}", 1),
         (f"{{{LATE}}}", "{outcome: crash, phase: run}", 1),
         (f"{{{LATE}}}", "{outcome: crash, message: free*}", 1),
+        (f"{{{LATE}, allocator: '!tcmalloc'}}", "{outcome: crash}", 0),
+        (f"{{{LATE}, allocator: ['*', '!glibc']}}", "{outcome: crash}", 1),
         (f"{{{LATE}, allocator: tcmalloc}}", "{outcome: crash}", 1),
         (f"{{{LATE}, glibc: {{to: 2.9}}}}", "{outcome: crash}", 1),
         (f"{{{LATE}, libcuda_version: {{from: 1}}}}", "{outcome: crash}", 1),

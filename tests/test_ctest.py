@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from allocmatrix import toolchain
-from harness import ROOT, call, launcher, store
+from harness import DOUBLES, ROOT, call, launcher, store
 
 
 class Tree:
@@ -83,3 +83,11 @@ def test_a_new_failure_is_red_and_a_new_case_is_picked_up(harness):
     assert result.code != 0
     assert "crash SIGABRT in run" in result.out
     assert "replay: " in result.out
+
+
+def test_a_repeat_gets_fresh_seeds_and_a_killed_cell_is_invalid(harness):
+    cases = ["--case", "outcome/flakes", "--case", "outcome/floods"]
+    tree = Tree(harness, *DOUBLES, *cases, "--seed", "1")
+    assert tree.ctest("-R", "flakes").code == 0
+    assert "crash SIGABRT" in tree.ctest("-R", "flakes", "--repeat", "until-fail:50").out
+    assert "NO ANSWER: 1 passed, 1 invalid" in tree.ctest("--timeout", "2").out

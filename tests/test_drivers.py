@@ -60,12 +60,13 @@ def test_a_feature_that_the_gpu_lacks_is_a_skip(harness, fake_driver):
         ({"INIT_ERROR": 804}, "unsupported", 3),
         ({"INIT_ERROR": 100, "ERROR_UNDER_TCMALLOC": 803}, "fail", 1),
         ({"INIT_ERROR": 999}, "fail", 1),
+        ({"INIT_ERROR": 34}, "invalid", 3),
     ],
 )
 def test_unsupported_needs_the_glibc_control(harness, fake_driver, behaviour, verdict, code):
     driver = ["--add-driver", f"other={fake_driver(**behaviour)}", "--driver", "other"]
     result = harness.doubles("driver/initialises", "--allocator", "tcmalloc", *driver)
-    assert (result.cell()["verdict"], result.code) == (verdict, code)
+    assert (result.cell(allocator="tcmalloc")["verdict"], result.code) == (verdict, code)
 
 
 def test_a_suspect_is_confirmed_beside_the_other_drivers(harness, fake_driver):
@@ -73,7 +74,7 @@ def test_a_suspect_is_confirmed_beside_the_other_drivers(harness, fake_driver):
     bad = fake_driver("999.0.1", INIT_ERROR=100, ERROR_UNDER_TCMALLOC=2)
     drivers = ["--add-driver", f"good={good}", "--add-driver", f"bad={bad}"]
     result = harness.doubles("driver/initialises", "--allocator", "tcmalloc", *drivers)
-    suspect = result.cell(driver="bad")
+    suspect = result.cell(driver="bad", allocator="tcmalloc")
     controls = {(it["allocator"], it["driver"], it["verdict"]) for it in suspect["controls"]}
     assert controls >= {("glibc", "bad", "pass"), ("tcmalloc", "good", "pass")}
     assert suspect["shared_with_glibc"] is False

@@ -82,6 +82,7 @@ def test_an_ordinary_file_reads_like_the_clean_one(tmp_path, variant):
         ("[glibc, tuned]", "[glibc, tunde]", 10, "did you mean 'tuned'?"),
         ("[glibc, tuned]", "*", 10, "needs quotes"),
         ("[glibc, tuned]", "[]", 10, "is empty"),
+        ("[glibc, tuned]", "glibc, link: static", 10, "has an `archive`"),
         ("toolkit: [12.10]", "trials: 0", 10, "not a whole number"),
         ("  tuned:", "  'a;b':", 3, "not a name"),
         ("{conda: cuda-cudart=12.10}", "{}", 7, "needs either `conda` or `path`"),
@@ -106,7 +107,9 @@ def test_the_known_issues_name_what_the_matrix_has():
     matrix = read_matrix(ROOT / "matrix.yaml")
     for issue in known_issues.read(matrix.known_issues)["issues"]:
         for axis in ("case", "allocator"):
-            assert all(matrix.matching(axis, glob) for glob in issue["where"].get(axis, []))
+            assert all(
+                matrix.matching(axis, glob.lstrip("!")) for glob in issue["where"].get(axis, [])
+            )
 
 
 def test_the_quick_suite_runs_every_case_under_the_four_allocators():
@@ -148,6 +151,7 @@ def test_only_an_allocator_with_an_archive_is_linked_statically():
     [
         (["--allocator", "tcmaloc"], "did you mean 'tcmalloc'?"),
         (["--suite", "nighty"], "did you mean 'nightly'?"),
+        (["--toolkit", "12"], "one of 12.2, 12.6, 12.9?"),
         (["--trials", "0"], "--trials"),
         (["--duration", "nan"], "--duration"),
         (["--duration", "5", "--timeout", "2"], "would call it a hang"),
@@ -183,3 +187,10 @@ def test_prose_in_a_header_may_hold_a_colon(harness):
     )
     case = read_cases(harness.write("area/one.c", header).parents[1])["area/one"]
     assert (case.kind, case.needs, case.timed) == ("hazard", ("device", "memory-pools"), False)
+
+
+@pytest.mark.parametrize("place", ["top.c", "area/deep/one.c"])
+def test_a_misplaced_case_is_not_ignored(harness, place):
+    harness.write(place, "/* kind: control */")
+    with pytest.raises(BadInput, match="would never run"):
+        read_cases(harness.folder)

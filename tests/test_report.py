@@ -123,3 +123,18 @@ def test_the_published_table_is_the_one_that_the_published_records_give(harness)
     result = harness("report", "--results", ROOT / "results", "--format", "markdown")
     assert result.code == 0
     assert result.out == (ROOT / "results" / "README.md").read_text()
+
+
+def test_publishing_replaces_nobody_elses_readme(harness):
+    page = harness.write("mine/README.md", "# Mine")
+    result = harness("report", GOLDEN / "run.jsonl", "--publish-to", page.parent)
+    assert (result.code, page.read_text()) == (2, "# Mine")
+    assert "would replace it" in result.err
+
+
+def test_glibc_must_share_every_failure_to_clear_an_allocator(harness, lines):
+    race = next(it for it in lines[1:] if (it["case"], it["allocator"]) == ("a/race", "tcmalloc"))
+    race["outcomes"].append({"signature": "fail", "outcome": "fail", "count": 1, "confirming": 1})
+    path = write(harness, "run.jsonl", lines)
+    assert harness("report", "--json", path).cell(id=race["id"])["shared_with_glibc"] is False
+    assert "crash+fail 8/21" in harness("report", path).out

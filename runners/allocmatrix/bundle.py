@@ -100,9 +100,18 @@ def write_bundle(build: Build, output: Path, part_size: int | None) -> list[Path
         with _create(draft, mode) as archive:
             for name, path in tqdm(contents.items(), "Packing", leave=False, disable=None):
                 _add(archive, name, path)
-        return _cut(draft, output, part_size) if part_size else [draft.replace(output)]
+        if part_size:
+            return _cut(draft, output, part_size)
+        _remove_earlier(output)
+        return [draft.replace(output)]
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _remove_earlier(output: Path) -> None:
+    """An earlier bundle of this name, whole or in parts, could be shipped in place of this one."""
+    for stale in (output, *output.parent.glob(glob.escape(output.name) + ".[0-9][0-9][0-9]")):
+        stale.unlink(missing_ok=True)
 
 
 def _cut(whole: Path, output: Path, part_size: int) -> list[Path]:
@@ -110,9 +119,7 @@ def _cut(whole: Path, output: Path, part_size: int) -> list[Path]:
     count = -(-total // part_size)
     if count > PART_LIMIT:
         raise BadInput(f"--part-size would cut {total} bytes into more than {PART_LIMIT} parts")
-    # `cat NAME.*` would join what a longer, earlier bundle left behind.
-    for stale in output.parent.glob(glob.escape(output.name) + ".[0-9][0-9][0-9]"):
-        stale.unlink()
+    _remove_earlier(output)
     parts = [output.with_name(f"{output.name}.{index:03}") for index in range(count)]
     with whole.open("rb") as source:
         for part in parts:

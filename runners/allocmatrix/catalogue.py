@@ -29,11 +29,14 @@ class Case:
 
 
 def read_cases(folder: Path) -> dict[str, Case]:
-    paths = [
-        path
-        for path in sorted(folder.glob("*/*.c"))
-        if path.parent.name != "support" and not path.name.startswith(".")
-    ]
+    paths = []
+    for path in sorted(folder.rglob("*.c")):
+        parts = path.relative_to(folder).parts
+        if parts[0] == "support" or any(part.startswith(".") for part in parts):
+            continue
+        if len(parts) != 2:
+            raise BadInput(f"{path} would never run: a case is {folder}/<area>/<behaviour>.c")
+        paths.append(path)
     if not paths:
         raise BadInput(f"there is no case in {folder}; a case is <area>/<behaviour>.c")
     return {case.name: case for case in map(_read_case, paths)}

@@ -90,6 +90,9 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in cause:
             cause = "YAML allows no tab here; use spaces"
+        elif "\u00a0" in text:
+            line = text.count("\n", 0, text.index("\u00a0")) + 1
+            cause += f"; line {line} has a no-break space, which YAML does not take for a space"
         elif "while scanning an alias" in cause:
             cause = 'a value that starts with * needs quotes, as in "*"'
         raise BadInput(f"{path}:{mark.line + 1 if mark else 1}: {cause}") from error

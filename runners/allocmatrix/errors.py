@@ -21,7 +21,10 @@ class NoAnswer(Failure):
 def hint(wrong: str, valid: Iterable[str]) -> str:
     """The nearest valid name, or else all of them."""
     names = list(valid)
-    nearest = difflib.get_close_matches(wrong, names, n=1)
+    longer = [name for name in names if wrong and name.startswith(wrong)]
+    if len(longer) > 1:
+        return f"did you mean one of {', '.join(longer)}?"
+    nearest = longer or difflib.get_close_matches(wrong, names, n=1)
     if nearest:
         return f"did you mean '{nearest[0]}'?"
     return f"there are: {', '.join(names)}" if names else "there is none"

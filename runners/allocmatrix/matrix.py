@@ -256,9 +256,14 @@ def _suite(source: Document, matrix: Matrix, name: str, entry: Any) -> Suite:
     rows = []
     for index, row in enumerate(suite["rows"]):
         keys = suite | (row or {})
+        names = _axis_names(source, matrix, (*place, index), keys)
+        used = matrix.defaults | names
+        archives = (matrix.allocators[allocator].archive for allocator in used["allocator"])
+        if set(used["link"]) == {"static"} and not any(archives):
+            raise source.error((*place, index), "no allocator of this row has an `archive` to link")
         rows.append(
             Row(
-                names=_axis_names(source, matrix, (*place, index), keys),
+                names=names,
                 trials=int(keys.get("trials", 1)),
                 duration=float(keys.get("duration", 1)),
                 timeout=float(keys["timeout"]) if "timeout" in keys else None,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from allocmatrix.errors import BadInput, hint
-from allocmatrix.files import LOCAL_RUNS, ROOT
+from allocmatrix.files import LOCAL_RUNS, ROOT, say
 from allocmatrix.matrix import AXES, NONE, Matrix, Row, read_matrix
 
 CELL_LIMIT = 200_000
@@ -108,8 +108,6 @@ def make_plan(request: Request) -> Plan:
         plan.replay_options += ["--matrix", str(matrix.path)]
     if plan.suite != "quick":
         plan.replay_options += ["--suite", str(plan.suite)]
-    if request.timeout:
-        plan.replay_options += ["--timeout", f"{request.timeout:g}"]
     for axis, assignments in request.additions.items():
         for assignment in assignments:
             plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
@@ -126,6 +124,10 @@ def make_plan(request: Request) -> Plan:
         for cell in _possible_cells(matrix, axes, chosen):
             _add(plan.cells, cell, _effort(plan, row, cell))
     _require_cells(plan, chosen)
+    for axis, assignments in request.additions.items():
+        added = {assignment.partition("=")[0] for assignment in assignments}
+        for name in sorted(added - {getattr(cell, axis) for cell in plan.cells}):
+            say(f"Note: the selectors leave out the added {axis} '{name}'")
 
     plan.cells = dict(sorted(plan.cells.items()))
     for cell, effort in plan.cells.items():

@@ -9,6 +9,8 @@ from allocmatrix.errors import BadInput, NoAnswer
 from allocmatrix.files import LOCAL_RUNS, PUBLISHED, say, write_if_changed
 from allocmatrix.sweep import exit_code, judge
 
+_TITLE = b"# Host allocators and CUDA"
+
 
 def record_paths(named: Sequence[Path]) -> list[Path]:
     for path in named:
@@ -19,12 +21,15 @@ def record_paths(named: Sequence[Path]) -> list[Path]:
 
 def publish(build: Build, records: Sequence[Path], folder: Path) -> int:
     """Copies the records' compact form into the folder, and makes its table anew."""
+    page = folder / "README.md"
+    if page.exists() and not page.read_bytes().startswith(_TITLE):
+        raise BadInput(f"{page} is not a table of allocmatrix's, and publishing would replace it")
     if code := exit_code(judge(build, "publish", f"--to={folder}", "--", *records)):
         return code
     command = judge(build, "report", "--format=markdown", "--", folder / "runs")
     table = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if table.returncode:
         raise NoAnswer(f"a record in {folder} is damaged; `report --results {folder}` names it")
-    write_if_changed(folder / "README.md", table.stdout)
-    say(f"Published; the table is {folder / 'README.md'}")
+    write_if_changed(page, table.stdout)
+    say(f"Published; the table is {page}")
     return 0

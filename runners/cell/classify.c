@@ -171,6 +171,8 @@ value *classify(const struct observation *seen, const struct expectation *expect
             append(&missing, ": ", "%s", message);
         return signature(OUTCOME_INVALID, "", "", missing);
     }
+    if (has_text(seen->result, "code", "cuda 34"))
+        return signature(OUTCOME_INVALID, "", "", "the driver is a toolkit's stub (error 34)");
     if (seen->result)
         return signature(reported == OUTCOME_CORRUPT ? OUTCOME_CORRUPT : OUTCOME_FAIL,
                          text_at(seen->result, "code"), seen->phase, message);

@@ -61,8 +61,9 @@ static void add_fingerprint(value *record, const value *header)
 value *describe_cell(const struct run *run, const value *cell, int device)
 {
     static const char *const planned[] = {
-        "kind",   "needs", "allocator_version", "toolkit_version", "duration", "settings",
-        "hashes", NULL};
+        "kind",     "needs",   "allocator_version", "toolkit_version",
+        "duration", "timeout", "settings",          "hashes",
+        NULL};
     value *record = new_object();
     set_text(record, "id", text_at(cell, "id"));
     copy_fields(record, cell, cell_axes);

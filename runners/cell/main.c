@@ -59,9 +59,8 @@ static int screen(struct run *run, const char *id)
         die(EXIT_BAD_INPUT, "the plan has no cell %s", id);
     HELD value *record = step_screen(run, cell, device_from_ctest());
 
-    OWNED char *known_path = run_path(run, "known-issues.json");
-    HELD value *issues = known_read(known_path);
-    copy_fields(record, run->header, host_facts);
+    HELD value *issues = run_known_issues(run);
+    cell_adopt_host(record, run->header);
     if (!integer_at(record, "trials"))
         printf("%s: %s\n", text_at(record, "verdict"), text_at(record, "reason"));
     EACH (entry, field(record, "outcomes"))

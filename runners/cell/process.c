@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -53,13 +52,6 @@ static char *make_folder(const char *spare)
             return allocated(realpath(folder, NULL));
     }
     die(EXIT_NO_ANSWER, "cannot make a temporary folder: %s; set TMPDIR", strerror(errno));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
 }
 
 /* What the trial would otherwise inherit from whoever started the run. */
@@ -272,7 +264,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
         close(watch.output);
     close(watch.reports);
     close(signals);
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_folder(folder);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (watch.interrupted)
         raise(watch.interrupted);

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "known.h"
 #include "protocol.h"
 #include "text.h"
 
@@ -60,6 +61,12 @@ void run_release(struct run *run)
     json_object_put(run->header);
 }
 
+char *run_scratch(const struct run *run, const char *name)
+{
+    OWNED char *folder = folder_of(run->record_path);
+    return format("%s/.%s/%s", folder, text_at(run->header, "run"), name);
+}
+
 char *run_path(const struct run *run, const char *relative)
 {
     return *relative == '/' ? format("%s", relative) : format("%s/%s", run->stage, relative);
@@ -72,6 +79,12 @@ char *run_real_path(const struct run *run, const char *relative)
     OWNED char *path = run_path(run, relative);
     char *real = realpath(path, NULL);
     return real ? real : format("%s", path);
+}
+
+value *run_known_issues(const struct run *run)
+{
+    OWNED char *path = run_path(run, "known-issues.json");
+    return known_read(path);
 }
 
 static value *parse_cell(const struct run *run, const char *line)

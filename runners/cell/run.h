@@ -20,11 +20,16 @@ void run_join(struct run *run, const char *record_path);
 
 void run_release(struct run *run);
 
+/* A file in the folder beside the record that the steps share while the run lasts. */
+char *run_scratch(const struct run *run, const char *name);
+
 /* The absolute form of a path in the plan. */
 char *run_path(const struct run *run, const char *relative);
 
 /* The same with links resolved, as a trial's proof names it; NULL for "". */
 char *run_real_path(const struct run *run, const char *relative);
+
+value *run_known_issues(const struct run *run);
 
 /* The planned cell, or NULL. The caller owns it. */
 value *run_cell(const struct run *run, const char *id);

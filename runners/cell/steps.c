@@ -3,6 +3,8 @@
 #include "cell_record.h"
 #include "confirm.h"
 #include "describe.h"
+#include "hash.h"
+#include "known.h"
 #include "protocol.h"
 #include "run_record.h"
 #include "survey.h"
@@ -10,6 +12,7 @@
 #include "trial.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -59,6 +62,8 @@ void step_begin(struct run *run, const char *folder)
     OWNED char *line = format("%s\n", one_line(run->header));
     run->record_path = format("%s/%s.jsonl", absolute, id);
     write_file(run->record_path, line);
+    OWNED char *started = run_scratch(run, "started");
+    make_folders(started);
 }
 
 static void add_resource(value *resources, const char *id, int64_t slots)
@@ -84,9 +89,37 @@ void step_write_resources(const struct run *run, const char *path)
     write_file(path, text);
 }
 
+static char *start_marker(const struct run *run, const value *cell)
+{
+    OWNED char *hash = hash_of_text(text_at(cell, "id"));
+    OWNED char *name = format("started/%s", hash);
+    return run_scratch(run, name);
+}
+
+/* Notes that the cell has started, in case its supervisor is killed, and returns how often it has
+ * before: `ctest --repeat` must not try one seed over and over. */
+static int64_t note_start(const struct run *run, const value *cell)
+{
+    OWNED char *path = start_marker(run, cell);
+    int marker = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (marker < 0 || write(marker, ".", 1) != 1)
+        die(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(errno));
+    int64_t starts = lseek(marker, 0, SEEK_CUR);
+    close(marker);
+    return starts - 1;
+}
+
+static bool was_started(const struct run *run, const value *cell)
+{
+    OWNED char *path = start_marker(run, cell);
+    return access(path, F_OK) == 0;
+}
+
 value *step_screen(const struct run *run, const value *cell, int offered_device)
 {
-    value *record = trials_screening(run, cell, device_of_cell(cell, offered_device));
+    int64_t seed =
+        integer_at(run->header, "seed") + note_start(run, cell) * integer_at(cell, "trials");
+    value *record = trials_screening(run, cell, device_of_cell(cell, offered_device), seed);
     run_record_append(run->record_path, record);
     return record;
 }
@@ -114,9 +147,17 @@ static void add_unreported(const struct run *run, const value *cell, value *cell
 {
     HELD value *record = describe_cell(run, cell, 0);
     set_text(record, "verdict", outcome_name(OUTCOME_INVALID));
-    set_text(record, "reason", "the cell's supervisor left no record");
+    set_text(record, "reason",
+             "the cell's supervisor was killed or never started, and left no record");
     cell_sum_up(record);
     cells_add(cells, record);
+}
+
+static bool is_news(const struct run *run, const value *issues, value *record)
+{
+    HELD value *located = copy_of(record);
+    cell_adopt_host(located, run->header);
+    return has_new_failure(issues, located);
 }
 
 void step_finish(const struct run *run, const value *expected, int width)
@@ -129,10 +170,11 @@ void step_finish(const struct run *run, const value *expected, int width)
     struct run_record journal = run_record_read(run->record_path);
     HELD value *all = by_id(journal.cells);
     HELD value *kept = new_object();
+    HELD value *issues = run_known_issues(run);
     EACH_FIELD (entry, journal.cells) {
         value *record = VALUE(entry);
-        /* A control that nobody selected lives on inside its suspects. */
-        if (!field(screened, text_at(record, "id")))
+        /* A control that nobody selected lives on inside its suspects, unless it is news. */
+        if (!field(screened, text_at(record, "id")) && !is_news(run, issues, record))
             continue;
         cells_add(kept, record);
         HELD value *cell = run_cell(run, text_at(record, "id"));
@@ -141,8 +183,9 @@ void step_finish(const struct run *run, const value *expected, int width)
             fetch_missing_stacks(run, cell, record);
         }
     }
-    EACH (cell, expected)
-        if (!field(screened, text_at(cell, "id")))
+    HELD value *planned = run_selected_cells(run);
+    EACH (cell, expected ? expected : planned)
+        if (!field(screened, text_at(cell, "id")) && (expected || was_started(run, cell)))
             add_unreported(run, cell, kept);
 
     EACH (problem, journal.problems)
@@ -151,4 +194,6 @@ void step_finish(const struct run *run, const value *expected, int width)
         set_time(run->header, "finished");
     run_record_write(run->record_path, &(struct run_record){.header = run->header, .cells = kept});
     run_record_release(&journal);
+    OWNED char *scratch = run_scratch(run, "");
+    remove_folder(scratch);
 }

@@ -13,5 +13,6 @@ void step_write_resources(const struct run *run, const char *path);
 value *step_screen(const struct run *run, const value *cell, int offered_device);
 
 /* Confirms the suspects and rewrites the record with one line for each cell. Any of `expected`,
- * a list of planned cells, that never reported is recorded as invalid. */
+ * a list of planned cells, that never reported is recorded as invalid; with NULL, any that started.
+ */
 void step_finish(const struct run *run, const value *expected, int width);

@@ -23,7 +23,7 @@ static const char usage[] =
     "  --duration SECONDS    for the cases that loop\n"
     "  --seed N              of the first trial\n"
     "  --timeout SECONDS     for each trial\n"
-    "  --jobs N              trials at once\n"
+    "  -j, --jobs N          trials at once\n"
     "  --require-gpu         exit 3 unless a GPU was tested\n"
     "  --all                 every row and every stack\n"
     "  --json                one JSON object instead of the table\n";
@@ -88,10 +88,11 @@ static void read_options(struct run *run, struct request *request, int count, ch
     for (size_t i = 0; i < COUNT(flags); i++)
         options[used++] = (struct option){.name = flags[i]};
 
-    for (int index, found; (found = getopt_long(count, arguments, "", options, &index)) != -1;) {
+    for (int index, found; (found = getopt_long(count, arguments, "hj:", options, &index)) != -1;) {
         if (found == '?')
             die(EXIT_BAD_INPUT, "see --help");
-        take_option(run, request, options[index].name, optarg);
+        const char *name = found == 'h' ? "help" : found == 'j' ? "jobs" : options[index].name;
+        take_option(run, request, name, optarg);
     }
     if (optind < count)
         die(EXIT_BAD_INPUT, "unexpected argument '%s'; see --help", arguments[optind]);

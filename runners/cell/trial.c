@@ -129,9 +129,9 @@ static value *run_trial(const struct trial *trial, bool confirming)
     return record;
 }
 
-value *trials_screening(const struct run *run, const value *cell, int device)
+value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    struct trial trial = {run, cell, device, integer_at(run->header, "seed"), false};
+    struct trial trial = {run, cell, device, seed, false};
     value *record = run_trial(&trial, false);
     /* What is missing or refused now will not be there in the next trial. */
     if (has_text(record, "verdict", "skip"))

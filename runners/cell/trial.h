@@ -4,7 +4,7 @@
 #include "run.h"
 
 /* The cell's fixed number of screening trials, whatever they show. */
-value *trials_screening(const struct run *run, const value *cell, int device);
+value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed);
 
 value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed);
 

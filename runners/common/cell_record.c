@@ -13,6 +13,13 @@ const char *const cell_axes[] = {"case",   "allocator", "link", "toolkit", "cuda
 const char *const host_facts[] = {"kernel_module", "glibc", "architecture",
                                   "page_size",     "os",    NULL};
 
+void cell_adopt_host(value *cell, const value *header)
+{
+    for (const char *const *fact = host_facts; *fact; fact++)
+        if (!json_object_object_get_ex(cell, *fact, NULL))
+            set(cell, *fact, copy_of(field(header, *fact)));
+}
+
 static void fill_gaps(value *object, const value *from)
 {
     EACH_FIELD (entry, from)
@@ -132,8 +139,12 @@ char *cell_rate(const value *cell)
     const value *confirming = field(cell, "confirming");
     int64_t failures = integer_at(cell, "failures");
     const value *counts = failures && integer_at(confirming, "trials") ? confirming : cell;
-    char *rate = format("%s %" PRId64 "/%" PRId64, verdict, integer_at(counts, "failures"),
-                        integer_at(counts, "trials"));
+    char *rate = format("%s", verdict);
+    for (enum outcome milder = outcome_at(cell, "verdict"); milder-- > OUTCOME_FAIL;)
+        if (find(field(cell, "outcomes"), "outcome", outcome_name(milder)))
+            append(&rate, "+", "%s", outcome_name(milder));
+    append(&rate, " ", "%" PRId64 "/%" PRId64, integer_at(counts, "failures"),
+           integer_at(counts, "trials"));
     if (failures && !integer_at(counts, "failures"))
         append(&rate, " ", "+%" PRId64, failures);
     return rate;

@@ -9,6 +9,9 @@ extern const char *const cell_axes[];
 /* What a run's header says about every cell in it. Ends with NULL. */
 extern const char *const host_facts[];
 
+/* Gives the cell those of the header's host facts that it has none of its own for. */
+void cell_adopt_host(value *cell, const value *header);
+
 /* Adds the counts and evidence of `more` to `cell`. Both must have the same fingerprint. */
 void cell_add(value *cell, value *more);
 

@@ -36,17 +36,24 @@ static int compare_to_bound(const char *version, const char *bound)
     return 0;
 }
 
-/* A condition is a list of globs, or a range of versions. */
+/* A condition is a list of globs, of which those with a leading ! exclude; or a range of versions.
+ */
 static bool holds(const value *condition, const char *text)
 {
     if (json_object_is_type(condition, json_type_object))
         return isdigit((unsigned char)*text) &&
                compare_to_bound(text, text_at(condition, "from")) >= 0 &&
                compare_to_bound(text, text_at(condition, "to")) <= 0;
-    EACH (glob, condition)
-        if (same(text_of(glob), text) || fnmatch(text_of(glob), text, 0) == 0)
-            return true;
-    return false;
+    bool names_any = false;
+    bool named = false;
+    EACH (item, condition) {
+        const char *glob = text_of(item);
+        if (*glob == '!' && fnmatch(glob + 1, text, 0) == 0)
+            return false;
+        names_any |= *glob != '!';
+        named |= same(glob, text) || fnmatch(glob, text, 0) == 0;
+    }
+    return named || !names_any;
 }
 
 static bool all_hold(const value *conditions, const value *subject)

@@ -183,6 +183,8 @@ char *replay_command(const value *header, const value *cell, const value *entry)
     }
     if (field(cell, "duration"))
         append(&command, " ", "--duration %g", number_at(cell, "duration"));
+    if (field(cell, "timeout"))
+        append(&command, " ", "--timeout %g", number_at(cell, "timeout"));
     if (field(entry, "seed"))
         append(&command, " ", "--seed %" PRId64, integer_at(entry, "seed"));
     /* One trial would seldom show an intermittent failure again. */

@@ -40,6 +40,7 @@ char *read_file(const char *path);
 void write_file(const char *path, const char *contents);
 
 void make_folders(const char *path);
+void remove_folder(const char *path);
 
 /* Valid UTF-8 with no control character but newline and tab: safe for JSON and for a terminal. */
 char *printable(const char *bytes, size_t length);

@@ -7,7 +7,7 @@
 
 static void adopt_run(value *cell, const value *header)
 {
-    copy_fields(cell, header, host_facts);
+    cell_adopt_host(cell, header);
     set_text(cell, "last_run", text_at(header, "run"));
     set_text(cell, "date", text_at(header, "started"));
     /* A cell whose environment hides the GPU still belongs in the table of that GPU's host. */
@@ -23,15 +23,14 @@ static void adopt_run(value *cell, const value *header)
     set_text(cell, "replay", replay);
 }
 
+/* One failure of the cell's own is enough to count against its allocator. */
 static bool fails_alike(const value *cell, const value *control)
 {
-    EACH (ours, field(cell, "outcomes"))
-        EACH (theirs, field(control, "outcomes"))
-            if (is_failure(outcome_at(ours, "outcome")) &&
-                has_text(theirs, "outcome", text_at(ours, "outcome")) &&
-                has_text(theirs, "code", text_at(ours, "code")))
-                return true;
-    return false;
+    EACH (entry, field(cell, "outcomes"))
+        if (is_failure(outcome_at(entry, "outcome")) &&
+            !find(field(control, "outcomes"), "signature", text_at(entry, "signature")))
+            return false;
+    return true;
 }
 
 /* Null where no glibc control ran: that is not the same as one that passed. */

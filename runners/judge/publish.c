@@ -11,10 +11,25 @@
 static const char *const header_fields[] = {"schema",  "run",       "started",        "finished",
                                             "release", "suite",     "confirm_trials", "seed",
                                             "gpus",    "gpu_state", "gpu_problem",    NULL};
-static const char *const cell_fields[] = {
-    "kind",     "needs",    "allocator_version", "toolkit_version", "libcuda_version", "gpu",
-    "duration", "hashes",   "settings",          "fingerprint",     "verdict",         "reason",
-    "trials",   "failures", "confirming",        "metrics",         "controls",        NULL};
+static const char *const cell_fields[] = {"kind",
+                                          "needs",
+                                          "allocator_version",
+                                          "toolkit_version",
+                                          "libcuda_version",
+                                          "gpu",
+                                          "duration",
+                                          "timeout",
+                                          "hashes",
+                                          "settings",
+                                          "fingerprint",
+                                          "verdict",
+                                          "reason",
+                                          "trials",
+                                          "failures",
+                                          "confirming",
+                                          "metrics",
+                                          "controls",
+                                          NULL};
 static const char *const outcome_fields[] = {"signature", "outcome", "code",       "phase",
                                              "message",   "count",   "confirming", "seed",
                                              "iteration", "stacks",  NULL};
