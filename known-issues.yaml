@@ -19,7 +19,7 @@ issues:
       replacement allocator. A plugin with no CUDA does the same, so the driver is not to blame.
     workaround: Open the driver without RTLD_DEEPBIND, as first_call/cu_init does.
 
-  registration-outlives-free:
+  registration-outlives-free: &outlives
     where:
       case: pinning/free_while_registered
       allocator: [glibc, tcmalloc-decommit, mimalloc-purge]
@@ -28,6 +28,10 @@ issues:
       The allocator gives a freed block's pages back to the kernel and later gets new ones at the
       same address. The driver still has the old pages pinned, and copies from them with no error.
     workaround: Call cudaHostUnregister before free.
+
+  registration-outlives-free-in-mimalloc-3.0:
+    <<: *outlives
+    where: {case: pinning/free_while_registered, allocator_version: libmimalloc3 3.0.*}
 
   copy-crosses-stale-registration:
     where: {case: pinning/free_while_registered, allocator: jemalloc*}
@@ -49,7 +53,10 @@ issues:
     workaround: Join every thread that calls CUDA before returning from main or calling exit.
 
   dynamic-tls-recursion:
-    where: {case: teardown/cublas_unload, allocator: jemalloc, glibc: "2.39"}
+    where:
+      case: [loading/dlopen_runtime, loading/dlopen_tls_plugin, teardown/cublas_unload]
+      allocator: jemalloc
+      glibc: "2.39"
     signature: {outcome: crash, code: SIGSEGV, phase: run}
     cause: >-
       conda-forge builds jemalloc with dynamic thread-local storage. Once a library with such storage

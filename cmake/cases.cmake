@@ -22,7 +22,7 @@ foreach(source IN LISTS plugins)
 endforeach()
 
 function(allocmatrix_toolkit name headers revision)
-  add_library(toolkit.${name} STATIC "${support}/cuda_checks.c" "${support}/kernel.c")
+  add_library(toolkit.${name} STATIC "${support}/cuda_checks.c" "${support}/device.c")
   target_include_directories(toolkit.${name} SYSTEM PUBLIC "${headers}")
   target_compile_definitions(toolkit.${name} PUBLIC "TOOLKIT_REVISION=${revision}")
   target_link_libraries(toolkit.${name} PUBLIC case)

@@ -33,7 +33,8 @@ void case_run(void)
     uint32_t *second = filled_block(2);
     CHECK_CUDA(cudaMemcpy(device, second, BYTES, cudaMemcpyHostToDevice));
     CHECK_CUDA(cudaMemcpy(read_back, device, BYTES, cudaMemcpyDeviceToHost));
-    for (size_t i = 0; i < WORDS; i++)
+    /* From the end, because an allocator may write its free list into a freed block's start. */
+    for (size_t i = WORDS; i-- > 0;)
         if (read_back[i] != second[i])
             case_corrupt(read_back[i] == case_word(i, 1) ? "the device got the freed block's data"
                                                          : "the device got data of neither block");

@@ -15,6 +15,7 @@ _WORDS: dict[str, tuple[str, ...] | None] = {
     "kind": KINDS,
     "needs": NEEDS,
     "timed": ("yes", "no"),
+    "runtime": ("linked", "dlopen"),
     "source": None,
 }
 
@@ -26,6 +27,7 @@ class Case:
     kind: str
     needs: tuple[str, ...]
     timed: bool
+    loads_runtime: bool
 
 
 def read_cases(folder: Path) -> dict[str, Case]:
@@ -55,7 +57,8 @@ def _read_case(path: Path) -> Case:
         raise BadInput(f"{path}:1: a control makes no CUDA call, so it cannot need {needs[0]}")
     if "device" not in needs and set(needs) - {"cublas"}:
         needs = ("device", *needs)
-    return Case(name, path, kind, needs, timed=fields.get("timed") == ["yes"])
+    timed = fields.get("timed") == ["yes"]
+    return Case(name, path, kind, needs, timed, fields.get("runtime") == ["dlopen"])
 
 
 def _read_header(path: Path) -> dict[str, list[str]]:

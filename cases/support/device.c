@@ -45,6 +45,11 @@ uint32_t case_scrambled(uint32_t word)
     return word * 3 + 1;
 }
 
+void case_use_device(void)
+{
+    CHECK_CUDA(cudaSetDevice(case_device()));
+}
+
 struct case_kernel case_load_kernel(void)
 {
     /* Before CUDA 12, selecting a device does not yet make its context. */
