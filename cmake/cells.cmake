@@ -1,13 +1,24 @@
 # One CTest test for each cell, and the steps before and after them.
 enable_testing()
 
+# Starts a platform's containers. They have no cleanup test, because the suspects are confirmed in
+# them after the last test; the run's last step removes them.
+function(allocmatrix_platform name python)
+  add_test(NAME "platform=${name}" COMMAND "${python}" "${CMAKE_SOURCE_DIR}/allocmatrix"
+                                           start-platform "--stage=${STAGE}" "${name}")
+  set_tests_properties("platform=${name}" PROPERTIES FIXTURES_SETUP "platform=${name}" RUN_SERIAL ON)
+endfunction()
+
 function(allocmatrix_cell id)
-  cmake_parse_arguments(PARSE_ARGV 1 cell "GPU;ALONE" "" "LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 cell "GPU;ALONE" "PLATFORM" "LABELS")
   add_test(NAME "${id}" COMMAND allocmatrix-cell screen "${id}")
   # No TIMEOUT: the supervisor keeps the deadlines, so that a hang gets its stack and its record.
   set(properties SKIP_RETURN_CODE 77 RUN_SERIAL ${cell_ALONE})
   if(cell_GPU)
     list(APPEND properties RESOURCE_GROUPS "gpus:1")
+  endif()
+  if(cell_PLATFORM)
+    list(APPEND properties FIXTURES_REQUIRED "platform=${cell_PLATFORM}")
   endif()
   set_tests_properties("${id}" PROPERTIES ${properties} LABELS "${cell_LABELS}")
 endfunction()

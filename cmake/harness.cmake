@@ -1,4 +1,4 @@
-# The supervisor, the witness and the judge.
+# The supervisor, the probe, the witness and the judge.
 set(runners "${CMAKE_SOURCE_DIR}/runners")
 include_directories("${runners}/common")
 
@@ -18,14 +18,13 @@ file(GLOB sources CONFIGURE_DEPENDS "${runners}/judge/*.c")
 add_static_program(allocmatrix-judge ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/cell/*.c")
-list(REMOVE_ITEM sources "${runners}/cell/probe.c")
 add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c")
 foreach(library dw elf z bz2 lzma zstd)
   target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
 endforeach()
 target_link_libraries(allocmatrix-cell PRIVATE pthread)
 
-add_executable(allocmatrix-probe "${runners}/cell/probe.c")
+add_executable(allocmatrix-probe "${runners}/probe/probe.c" "${runners}/probe/nvml.c")
 target_link_libraries(allocmatrix-probe PRIVATE dl)
 set_target_properties(allocmatrix-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
 

@@ -185,9 +185,16 @@ value *classify(const struct observation *seen, const struct expectation *expect
     return signature(OUTCOME_PASS, "", "", "");
 }
 
-bool is_refusal(const value *signature)
+const char *refusal_in(const value *signature)
 {
-    return outcome_at(signature, "outcome") == OUTCOME_FAIL &&
-           (has_text(signature, "code", "cuda 35") || has_text(signature, "code", "cuda 803") ||
-            has_text(signature, "code", "cuda 804"));
+    static const char *const refusals[][2] = {
+        {"cuda 35", "the driver is too old for this runtime (error 35)"},
+        {"cuda 803", "the driver library does not fit the kernel module (error 803)"},
+        {"cuda 804", "compat drivers do not support this GPU (error 804)"},
+    };
+    for (size_t i = 0; i < COUNT(refusals); i++)
+        if (outcome_at(signature, "outcome") == OUTCOME_FAIL &&
+            has_text(signature, "code", refusals[i][0]))
+            return refusals[i][1];
+    return NULL;
 }

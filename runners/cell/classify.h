@@ -16,8 +16,8 @@ value *classify(const struct observation *seen, const struct expectation *expect
 /* Which files served the trial. */
 value *proof_of(const struct observation *seen);
 
-/* Whether a failure's code is one by which NVIDIA refuses a pair of versions. */
-bool is_refusal(const value *signature);
+/* What it means, if a failure's code is one by which NVIDIA refuses a pair of versions; or NULL. */
+const char *refusal_in(const value *signature);
 
 /* "580.178.04" for ".../libcuda.so.580.178.04"; "" if the name holds no driver version. */
 const char *driver_version_of(const char *path);

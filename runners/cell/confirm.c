@@ -4,16 +4,21 @@
 #include "describe.h"
 #include "pool.h"
 #include "run_record.h"
+#include "site.h"
 #include "text.h"
-#include "trial.h"
 
 /* Keeps the confirming seeds apart from the screening ones, so that the trials are fresh. */
 enum { SEED_OFFSET = 1000000 };
 
+/* Trials wait in this file until the GPU has been found well after them, for so many rounds. */
+#define PENDING "pending.jsonl"
+enum { ROUNDS_PER_CHECK = 25 };
+
 static void confirm_once(const struct run *run, const struct job *job)
 {
-    HELD value *record = trial_confirming(run, job->cell, job->device, job->seed);
-    run_record_append(run->record_path, record);
+    HELD value *record = site_confirm(run, job->cell, job->device, job->seed);
+    OWNED char *pending = run_scratch(run, PENDING);
+    run_record_append(pending, record);
 }
 
 static void add_member(const struct run *run, value *group, const char *id, const value *screened,
@@ -25,9 +30,9 @@ static void add_member(const struct run *run, value *group, const char *id, cons
         return;
     /* The same GPU as before, or the counts could not be added up. */
     int device = device_of_cell(cell, (int)integer_at(before ? before : suspect, "device"));
-    HELD value *described = describe_cell(run, cell, device);
+    HELD value *described = site_describe(run, cell, device);
     set_integer(cell, "device", device);
-    if (!field(described, "verdict"))
+    if (!field(described, "verdict") || (before && field(described, "not_tested")))
         push(group, shared(cell));
 }
 
@@ -48,28 +53,74 @@ static value *group_suspects(const struct run *run, const value *screened)
     return groups;
 }
 
+static void check_gpus(const struct run *run, const value *group, const value *records)
+{
+    HELD value *checked = new_list();
+    EACH_FIELD (entry, records) {
+        const value *record = VALUE(entry);
+        const value *cell = find(group, "id", text_at(record, "id"));
+        int device = (int)integer_at(cell, "device");
+        OWNED char *place = format("%s %d", text_at(cell, "platform"), device);
+        if (integer_at(record, "failures") && field(record, "gpu") && !contains(checked, place)) {
+            push_once(checked, place);
+            site_check_gpu(run, cell, device);
+        }
+    }
+}
+
+static bool keep_if_trusted(const struct run *run, const value *group, const char *path)
+{
+    struct run_record pending = run_record_read(path);
+    check_gpus(run, group, pending.cells);
+    OWNED char *sickness = run_sickness(run);
+    EACH_FIELD (entry, sickness ? NULL : pending.cells)
+        run_record_append(run->record_path, VALUE(entry));
+    bool whole = !length_of(pending.problems);
+    run_record_release(&pending);
+    return whole;
+}
+
+static bool confirm_rounds(const struct pool *pool, const value *group, size_t first, size_t rounds)
+{
+    const struct run *run = pool->run;
+    size_t members = length_of(group);
+    OWNED struct job *jobs = allocated(calloc(rounds * members + 1, sizeof *jobs));
+    /* A race's rate drifts from minute to minute, so every round holds every member. The order
+     * turns, so that no member always starts beside the same neighbour. */
+    for (size_t i = 0; i < rounds * members; i++) {
+        size_t round = first + i / members;
+        const value *cell = item_at(group, (i + round) % members);
+        jobs[i] = (struct job){
+            .cell = cell,
+            .device = (int)integer_at(cell, "device"),
+            .seed = integer_at(run->header, "seed") + SEED_OFFSET + (int64_t)round,
+        };
+    }
+    OWNED char *pending = run_scratch(run, PENDING);
+    OWNED char *header = format("%s\n", one_line(run->header));
+    write_file(pending, header);
+    bool sound = pool_run(pool, jobs, rounds * members);
+    return keep_if_trusted(run, group, pending) && sound;
+}
+
 bool confirm_suspects(const struct run *run, const value *screened, int width)
 {
     HELD value *groups = group_suspects(run, screened);
     size_t rounds = (size_t)integer_at(run->header, "confirm_trials");
     bool sound = true;
     EACH_FIELD (entry, groups) {
-        const value *group = VALUE(entry);
-        size_t members = length_of(group);
-        OWNED struct job *jobs = allocated(calloc(rounds * members + 1, sizeof *jobs));
-        /* A race's rate drifts from minute to minute, so every round holds every member. The
-         * order turns, so that no member always starts beside the same neighbour. */
-        for (size_t i = 0; i < rounds * members; i++) {
-            size_t round = i / members;
-            const value *cell = item_at(group, (i + round) % members);
-            jobs[i] = (struct job){
-                .cell = cell,
-                .device = (int)integer_at(cell, "device"),
-                .seed = integer_at(run->header, "seed") + SEED_OFFSET + (int64_t)round,
-            };
-        }
+        size_t members = length_of(VALUE(entry));
         OWNED char *title = format("Confirming %s beside its controls", KEY(entry));
-        sound &= pool_run(&(struct pool){run, width, title, confirm_once}, jobs, rounds * members);
+        struct pool pool = {run, width, confirm_once, title, 0, rounds * members};
+        for (size_t first = 0; first < rounds; first += ROUNDS_PER_CHECK) {
+            OWNED char *sickness = run_sickness(run);
+            if (sickness)
+                return sound;
+            size_t left = rounds - first;
+            pool.done_before = first * members;
+            sound &= confirm_rounds(&pool, VALUE(entry), first,
+                                    left < ROUNDS_PER_CHECK ? left : ROUNDS_PER_CHECK);
+        }
     }
     return sound;
 }

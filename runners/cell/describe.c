@@ -2,8 +2,8 @@
 
 #include "cell_record.h"
 #include "environment.h"
+#include "gpus.h"
 #include "hash.h"
-#include "survey.h"
 #include "text.h"
 
 int device_of_cell(const value *cell, int offered)
@@ -39,15 +39,15 @@ static char *obstacle(const struct run *run, const value *cell, int device)
         return format("needs a GPU, and %s", has_text(run->header, "gpu_state", "absent")
                                                  ? "this host has none"
                                                  : "the cell's " VISIBLE_DEVICES " hides them all");
-    if (!field(field(run->header, "drivers"), text_at(cell, "driver")))
+    if (!driver_of_cell(run, cell))
         return format("no NVIDIA driver is installed");
     return gpu_obstacle(cell, gpus, device);
 }
 
 static void add_fingerprint(value *record, const value *header)
 {
-    static const char *const parts[] = {"hashes", "settings", "toolkit_version",
-                                        "gpu",    "duration", NULL};
+    static const char *const parts[] = {
+        "hashes", "settings", "toolkit_version", "gpu", "duration", "image_digest", NULL};
     static const char *const host[] = {"kernel_module", "glibc", "architecture", "page_size", NULL};
     HELD value *identity = new_object();
     copy_fields(identity, record, parts);
@@ -69,13 +69,18 @@ value *describe_cell(const struct run *run, const value *cell, int device)
     copy_fields(record, cell, cell_axes);
     copy_fields(record, cell, planned);
 
-    const value *driver = field(field(run->header, "drivers"), text_at(cell, "driver"));
+    const value *driver = driver_of_cell(run, cell);
     const value *gpu = driver ? item_at(gpus_of_cell(run, cell), (size_t)device) : NULL;
     set_text(object_at(record, "hashes"), "libcuda", text_at(driver, "hash"));
     set_text(record, "libcuda_version", text_at(driver, "version"));
     set_text(record, "gpu", text_at(gpu, "name"));
     set_integer(record, "device", device);
     set(record, "environment", environment_of_cell(run, cell));
+    if (!has_text(cell, "platform", "host") && field(run->header, "image")) {
+        static const char *const container[] = {"image", "image_digest", "gpu_passing",
+                                                "os",    "glibc",        NULL};
+        copy_fields(record, run->header, container);
+    }
     add_fingerprint(record, run->header);
 
     OWNED char *reason = obstacle(run, cell, device);
@@ -84,5 +89,16 @@ value *describe_cell(const struct run *run, const value *cell, int device)
         set_text(record, "verdict", reason ? "skip" : text_at(unavailable, "verdict"));
         set_text(record, "reason", reason ? reason : text_at(unavailable, "reason"));
     }
+    return record;
+}
+
+value *describe_not_tested(const struct run *run, const value *cell, int device, const char *why)
+{
+    value *record = describe_cell(run, cell, device);
+    OWNED char *reason = format("not tested: %s", why);
+    set_text(record, "verdict", outcome_name(OUTCOME_SKIP));
+    set_text(record, "reason", reason);
+    set_text(record, "not_tested", why);
+    cell_sum_up(record);
     return record;
 }

@@ -8,3 +8,7 @@ int device_of_cell(const value *cell, int offered);
 
 /* The cell's record with no trial in it. It has a verdict only if the cell cannot run here. */
 value *describe_cell(const struct run *run, const value *cell, int device);
+
+/* The record of a cell whose trials could not be run, or cannot be trusted, through no fault of its
+ * own. Unlike any other skip, it leaves the run without an answer. */
+value *describe_not_tested(const struct run *run, const value *cell, int device, const char *why);

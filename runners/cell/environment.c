@@ -52,7 +52,7 @@ value *environment_of_cell(const struct run *run, const value *cell)
     OWNED char *search = run_path(run, "lib");
     EACH (folder, field(cell, "library_path"))
         add_folder(&search, run, text_of(folder));
-    const value *driver = field(field(run->header, "drivers"), text_at(cell, "driver"));
+    const value *driver = driver_of_cell(run, cell);
     if (field(driver, "folder"))
         add_folder(&search, run, text_at(driver, "folder"));
     /* cuBLAS is too large to stage, so it comes from wherever this host keeps it. */

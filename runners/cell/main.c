@@ -4,6 +4,7 @@
 #include "pool.h"
 #include "protocol.h"
 #include "run_record.h"
+#include "site.h"
 #include "steps.h"
 #include "survey.h"
 #include "sweep.h"
@@ -18,7 +19,7 @@ static const char usage[] = "usage: allocmatrix-cell begin RESOURCES_FILE\n"
                             "       allocmatrix-cell screen CELL_ID\n"
                             "       allocmatrix-cell finish some|all [JOBS]\n"
                             "       allocmatrix-cell sweep LAUNCHER [OPTIONS]\n"
-                            "       allocmatrix-cell survey";
+                            "       allocmatrix-cell survey|hold|answer";
 
 static void join(struct run *run)
 {
@@ -91,8 +92,12 @@ static int take_step(struct run *run, const char *step, int count, char **argume
         step_finish(run, expected, width > 0 ? width : pool_default_width());
     } else if (same(step, "survey")) {
         HELD value *facts = new_object();
-        survey_host(run, facts, run->stage);
+        survey_host(run, facts);
         puts(one_line(facts));
+    } else if (same(step, "answer")) {
+        site_answer(run);
+    } else if (same(step, "hold")) {
+        site_hold();
     } else {
         die(EXIT_BAD_INPUT, "%s", usage);
     }

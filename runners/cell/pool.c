@@ -108,7 +108,7 @@ bool pool_run(const struct pool *pool, const struct job *jobs, size_t count)
                 continue;
             sound = sound && status == 0;
             workers[i] = workers[--running];
-            show_progress(pool->title, ++done, count, &shown);
+            show_progress(pool->title, pool->done_before + ++done, pool->total, &shown);
             break;
         }
     }

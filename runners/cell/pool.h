@@ -14,8 +14,11 @@ struct job {
 struct pool {
     const struct run *run;
     int width;
-    const char *title; /* for the progress line */
     void (*work)(const struct run *run, const struct job *job);
+    /* For the progress line. The jobs may be one batch of several. */
+    const char *title;
+    size_t done_before;
+    size_t total;
 };
 
 /* How many jobs to run at once if nobody says. */

@@ -72,9 +72,7 @@ static void forget_caller(int keep)
 __attribute__((noreturn)) static void become_trial(const struct watch *watch, int output)
 {
     const struct launch *launch = watch->launch;
-    char **arguments = allocated(calloc(length_of(launch->arguments) + 1, sizeof(char *)));
-    EACH (argument, launch->arguments)
-        arguments[argument_index] = format("%s", text_of(argument));
+    char **arguments = argument_vector(launch->arguments);
 
     clearenv();
     EACH_FIELD (variable, launch->environment)

@@ -6,7 +6,7 @@
 struct launch {
     value *arguments;         /* the program's path first */
     value *environment;       /* all of it, apart from what names the trial's folder */
-    const char *spare_folder; /* for the trial's folder, if there is no temporary one */
+    const char *spare_folder; /* for the trial's folder, if there is no temporary one; or NULL */
     double timeout;
     /* Tracing hides races, so it is only for an uncounted rerun that fetches a missing stack. */
     bool traced;

@@ -49,12 +49,14 @@ void run_join(struct run *run, const char *record_path)
     if (!run->header)
         die(EXIT_NO_ANSWER, "%s:1: not the header of a record file", record_path);
     run->record_path = format("%s", record_path);
+    run->results = folder_of(record_path);
 }
 
 void run_release(struct run *run)
 {
     free(run->stage);
     free(run->plan_text);
+    free(run->results);
     free(run->record_path);
     json_object_put(run->plan);
     json_object_put(run->overrides);
@@ -63,8 +65,7 @@ void run_release(struct run *run)
 
 char *run_scratch(const struct run *run, const char *name)
 {
-    OWNED char *folder = folder_of(run->record_path);
-    return format("%s/.%s/%s", folder, text_at(run->header, "run"), name);
+    return format("%s/.%s/%s", run->results, text_at(run->header, "run"), name);
 }
 
 char *run_path(const struct run *run, const char *relative)
@@ -79,6 +80,11 @@ char *run_real_path(const struct run *run, const char *relative)
     OWNED char *path = run_path(run, relative);
     char *real = realpath(path, NULL);
     return real ? real : format("%s", path);
+}
+
+value *driver_of_cell(const struct run *run, const value *cell)
+{
+    return field(field(run->header, "drivers"), text_at(cell, "driver"));
 }
 
 value *run_known_issues(const struct run *run)

@@ -8,6 +8,7 @@ struct run {
     char *plan_text;  /* a header line, then a line for each cell */
     value *plan;      /* the header line */
     value *overrides; /* fields that replace those of every cell, where it has them */
+    char *results;    /* the folder of the record */
     char *record_path;
     value *header; /* of the record */
 };
@@ -28,6 +29,9 @@ char *run_path(const struct run *run, const char *relative);
 
 /* The same with links resolved, as a trial's proof names it; NULL for "". */
 char *run_real_path(const struct run *run, const char *relative);
+
+/* What the cell's driver resolved to; NULL if it has none. */
+value *driver_of_cell(const struct run *run, const value *cell);
 
 value *run_known_issues(const struct run *run);
 

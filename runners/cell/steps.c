@@ -7,9 +7,9 @@
 #include "known.h"
 #include "protocol.h"
 #include "run_record.h"
+#include "site.h"
 #include "survey.h"
 #include "text.h"
-#include "trial.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,8 +39,9 @@ static void set_time(value *header, const char *key)
 
 void step_begin(struct run *run, const char *folder)
 {
-    static const char *const planned[] = {"release",     "suite",       "command", "confirm_trials",
-                                          "require_gpu", "test_double", "seed",    NULL};
+    static const char *const planned[] = {"release",        "suite",       "command",
+                                          "confirm_trials", "require_gpu", "test_double",
+                                          "seed",           "part",        NULL};
     make_folders(folder);
     if (access(folder, W_OK))
         die(EXIT_BAD_INPUT, "cannot write into %s: %s", folder, strerror(errno));
@@ -56,11 +57,11 @@ void step_begin(struct run *run, const char *folder)
     copy_fields(run->header, run->plan, planned);
     if (!field(run->header, "seed"))
         set_integer(run->header, "seed", random_number() % 1000000000);
-    survey_host(run, run->header, folder);
+    run->results = allocated(realpath(folder, NULL));
+    survey_host(run, run->header);
 
-    OWNED char *absolute = allocated(realpath(folder, NULL));
     OWNED char *line = format("%s\n", one_line(run->header));
-    run->record_path = format("%s/%s.jsonl", absolute, id);
+    run->record_path = format("%s/%s.jsonl", run->results, id);
     write_file(run->record_path, line);
     OWNED char *started = run_scratch(run, "started");
     make_folders(started);
@@ -119,7 +120,7 @@ value *step_screen(const struct run *run, const value *cell, int offered_device)
 {
     int64_t seed =
         integer_at(run->header, "seed") + note_start(run, cell) * integer_at(cell, "trials");
-    value *record = trials_screening(run, cell, device_of_cell(cell, offered_device), seed);
+    value *record = site_screen(run, cell, device_of_cell(cell, offered_device), seed);
     run_record_append(run->record_path, record);
     return record;
 }
@@ -137,7 +138,7 @@ static void fetch_missing_stacks(const struct run *run, const value *cell, value
     EACH (entry, field(record, "outcomes")) {
         if (outcome_at(entry, "outcome") != OUTCOME_CRASH || field(entry, "stacks"))
             continue;
-        value *stacks = stacks_by_rerun(run, cell, (int)integer_at(record, "device"), entry);
+        value *stacks = site_stacks(run, cell, (int)integer_at(record, "device"), entry);
         if (stacks)
             set(entry, "stacks", stacks);
     }
@@ -190,6 +191,12 @@ void step_finish(const struct run *run, const value *expected, int width)
 
     EACH (problem, journal.problems)
         fprintf(stderr, "allocmatrix: %s\n", text_of(problem));
+    OWNED char *sickness = run_sickness(run);
+    if (sickness) {
+        set_text(run->header, "gpu_state", "broken");
+        set_text(run->header, "gpu_problem", sickness);
+    }
+    site_remove_containers(run);
     if (sound && !length_of(journal.problems))
         set_time(run->header, "finished");
     run_record_write(run->record_path, &(struct run_record){.header = run->header, .cells = kept});

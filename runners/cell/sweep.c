@@ -1,6 +1,7 @@
 #include "sweep.h"
 
 #include "cell_record.h"
+#include "hash.h"
 #include "pool.h"
 #include "protocol.h"
 #include "selection.h"
@@ -24,6 +25,9 @@ static const char usage[] =
     "  --seed N              of the first trial\n"
     "  --timeout SECONDS     for each trial\n"
     "  -j, --jobs N          trials at once\n"
+    "  --shard I/N           the I-th of N even parts of the cells\n"
+    "  --label NAME          of this host, for `merge --expect`\n"
+    "  --batch NAME          that the parts of one night share\n"
     "  --require-gpu         exit 3 unless a GPU was tested\n"
     "  --all                 every row and every stack\n"
     "  --json                one JSON object instead of the table\n";
@@ -47,6 +51,20 @@ static double number_within(const char *option, const char *text, double least, 
     return number;
 }
 
+static void take_shard(value *part, const char *text)
+{
+    if (field(part, "shards"))
+        die(EXIT_BAD_INPUT, "--shard: these cells are one shard already");
+    char *slash;
+    char *rest = NULL;
+    long index = strtol(text, &slash, 10);
+    long count = *slash == '/' ? strtol(slash + 1, &rest, 10) : 0;
+    if (!rest || *rest || index < 1 || index > count)
+        die(EXIT_BAD_INPUT, "--shard needs I/N, with I from 1 to N, not '%s'", text);
+    set_integer(part, "shard", index);
+    set_integer(part, "shards", count);
+}
+
 static void take_option(struct run *run, struct request *request, const char *name,
                         const char *text)
 {
@@ -66,6 +84,10 @@ static void take_option(struct run *run, struct request *request, const char *na
         set_integer(run->plan, name, (int64_t)number_within(name, text, 0, 1e15, true));
     else if (same(name, "duration") || same(name, "timeout"))
         set(run->overrides, name, new_number(number_within(name, text, 0.001, 1e7, false)));
+    else if (same(name, "shard"))
+        take_shard(object_at(run->plan, "part"), text);
+    else if (same(name, "label") || same(name, "batch"))
+        set_text(object_at(run->plan, "part"), name, text);
     else if (same(name, "require-gpu"))
         set_flag(run->plan, "require_gpu", true);
     else if (same(name, "json") || same(name, "all"))
@@ -76,8 +98,9 @@ static void take_option(struct run *run, struct request *request, const char *na
 
 static void read_options(struct run *run, struct request *request, int count, char **arguments)
 {
-    static const char *const valued[] = {"results", "jobs",     "trials", "confirm-trials",
-                                         "seed",    "duration", "timeout"};
+    static const char *const valued[] = {"results", "jobs",     "trials",  "confirm-trials",
+                                         "seed",    "duration", "timeout", "shard",
+                                         "label",   "batch"};
     static const char *const flags[] = {"require-gpu", "json", "all", "help"};
     struct option options[32] = {0};
     size_t used = 0;
@@ -111,6 +134,26 @@ static value *chosen_cells(const struct run *run, const value *selection)
     return chosen;
 }
 
+/* Deals the cells out in turn, as the planner does. */
+static value *own_shard(value *part, value *cells)
+{
+    size_t count = (size_t)integer_at(part, "shards");
+    if (!count || field(part, "plan"))
+        return shared(cells);
+    if (count > length_of(cells))
+        die(EXIT_BAD_INPUT, "--shard: %zu cells cannot fill %zu shards", length_of(cells), count);
+    value *own = new_list();
+    HELD value *ids = new_list();
+    EACH (cell, cells) {
+        push(ids, shared(field(cell, "id")));
+        if (cell_index % count + 1 == (size_t)integer_at(part, "shard"))
+            push(own, shared(cell));
+    }
+    OWNED char *hash = hash_of_text(one_line(ids));
+    set_text(part, "plan", hash);
+    return own;
+}
+
 static void screen(const struct run *run, const struct job *job)
 {
     json_object_put(step_screen(run, job->cell, job->device));
@@ -121,22 +164,25 @@ void sweep(struct run *run, int count, char **arguments)
     struct request request = {".", new_object(), new_list(), pool_default_width()};
     const char *launcher = arguments[0];
     read_options(run, &request, count, arguments);
-    value *cells = chosen_cells(run, request.selection);
+    value *cells = own_shard(field(run->plan, "part"), chosen_cells(run, request.selection));
     step_begin(run, request.results);
 
     struct job *jobs = allocated(calloc(length_of(cells), sizeof *jobs));
     EACH (cell, cells)
         jobs[cell_index] = (struct job){.cell = cell, .device = ANY_DEVICE};
-    pool_run(&(struct pool){run, request.width, "Screening", screen}, jobs, length_of(cells));
+    struct pool pool = {run, request.width, screen, "Screening", 0, length_of(cells)};
+    pool_run(&pool, jobs, length_of(cells));
     free(jobs);
     step_finish(run, cells, request.width);
 
-    char *judge[16] = {run_path(run, "bin/allocmatrix-judge"), "run",
-                       format("--known=%s/known-issues.json", run->stage),
-                       format("--replay-with=%s", launcher), run->record_path};
+    value *judge = new_list();
+    push(judge, new_text(run_path(run, "bin/allocmatrix-judge")));
+    push(judge, new_text("run"));
+    push(judge, new_text(format("--known=%s/known-issues.json", run->stage)));
+    push(judge, new_text(format("--replay-with=%s", launcher)));
     EACH (option, request.judge_options)
-        if (5 + option_index < COUNT(judge) - 1)
-            judge[5 + option_index] = (char *)text_of(option);
-    execv(judge[0], judge);
-    die(EXIT_NO_ANSWER, "cannot start %s: %s", judge[0], strerror(errno));
+        push(judge, shared(option));
+    push(judge, new_text(run->record_path));
+    execv(text_of(item_at(judge, 0)), argument_vector(judge));
+    die(EXIT_NO_ANSWER, "cannot start %s: %s", text_of(item_at(judge, 0)), strerror(errno));
 }

@@ -3,8 +3,8 @@
 #include "cell_record.h"
 #include "classify.h"
 #include "describe.h"
+#include "gpus.h"
 #include "process.h"
-#include "survey.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -50,15 +50,14 @@ static value *observe(const struct trial *trial, value *environment, struct obse
 {
     const struct run *run = trial->run;
     HELD value *arguments = arguments_of(trial);
-    OWNED char *spare_folder = folder_of(run->record_path);
     process_observe(&(struct launch){.arguments = arguments,
                                      .environment = environment,
-                                     .spare_folder = spare_folder,
+                                     .spare_folder = run->results,
                                      .timeout = timeout_of(trial),
                                      .traced = trial->traced},
                     seen);
 
-    const value *driver = field(field(run->header, "drivers"), text_at(trial->cell, "driver"));
+    const value *driver = driver_of_cell(run, trial->cell);
     OWNED char *malloc_file = run_real_path(run, text_at(trial->cell, "malloc_file"));
     OWNED char *libcudart = run_real_path(run, text_at(trial->cell, "libcudart"));
     struct expectation expected = {
@@ -80,7 +79,19 @@ static bool glibc_is_refused_too(const struct trial *trial, const value *entry)
     struct observation seen;
     HELD value *theirs = observe(&again, field(record, "environment"), &seen);
     observation_release(&seen);
-    return is_refusal(theirs) && has_text(theirs, "code", text_at(entry, "code"));
+    return refusal_in(theirs) && has_text(theirs, "code", text_at(entry, "code"));
+}
+
+static value *final_signature(const struct trial *trial, value *observed)
+{
+    const char *refusal = refusal_in(observed);
+    if (refusal && glibc_is_refused_too(trial, observed))
+        return new_signature(OUTCOME_UNSUPPORTED, text_at(observed, "code"), "", refusal);
+    const char *advice = text_at(driver_of_cell(trial->run, trial->cell), "advice");
+    if (!*advice || outcome_at(observed, "outcome") != OUTCOME_INVALID)
+        return shared(observed);
+    OWNED char *message = format("%s: %s", text_at(observed, "message"), advice);
+    return new_signature(OUTCOME_INVALID, "", "", message);
 }
 
 static void add_evidence(value *entry, const struct observation *seen, int64_t seed)
@@ -103,17 +114,7 @@ static value *run_trial(const struct trial *trial, bool confirming)
 
     struct observation seen;
     HELD value *observed = observe(trial, field(record, "environment"), &seen);
-    value *entry;
-    if (is_refusal(observed) && glibc_is_refused_too(trial, observed))
-        entry = new_signature(OUTCOME_UNSUPPORTED, text_at(observed, "code"), "",
-                              has_text(observed, "code", "cuda 35")
-                                  ? "the driver is too old for this runtime (error 35)"
-                              : has_text(observed, "code", "cuda 803")
-                                  ? "the driver library does not fit the kernel module (error 803)"
-                                  : "compat drivers do not support this GPU (error 804)");
-    else
-        entry = shared(observed);
-
+    value *entry = final_signature(trial, observed);
     enum outcome outcome = outcome_at(entry, "outcome");
     set_integer(entry, "count", 1);
     set_integer(entry, "confirming", confirming);
@@ -129,6 +130,15 @@ static value *run_trial(const struct trial *trial, bool confirming)
     return record;
 }
 
+/* A failure on a sick GPU says nothing about the cell. */
+static bool blames_gpu(const struct trial *trial, value *record)
+{
+    OWNED char *sickness = field(record, "gpu") ? gpu_sickness(trial->run, trial->device) : NULL;
+    if (sickness)
+        set_text(record, "sickness", sickness);
+    return sickness != NULL;
+}
+
 value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
     struct trial trial = {run, cell, device, seed, false};
@@ -136,20 +146,34 @@ value *trials_screening(const struct run *run, const value *cell, int device, in
     /* What is missing or refused now will not be there in the next trial. */
     if (has_text(record, "verdict", "skip"))
         set(record, "outcomes", NULL);
-    bool repeat =
-        length_of(field(record, "outcomes")) && !has_text(record, "verdict", "unsupported");
-    for (int64_t done = 1; repeat && done < integer_at(cell, "trials"); done++) {
+    cell_sum_up(record);
+    bool repeat = integer_at(record, "trials") && !has_text(record, "verdict", "unsupported");
+
+    /* Examining the GPU costs as much as a trial, so: after the first failure, after the last, and
+     * after each hang, which costs far more. */
+    int64_t cleared = 0;
+    for (int64_t done = 1;; done++) {
+        bool last = !repeat || done >= integer_at(cell, "trials");
+        bool due = last || !cleared || find(field(record, "outcomes"), "outcome", "hang");
+        if (due && integer_at(record, "failures") > cleared) {
+            last |= blames_gpu(&trial, record);
+            cleared = integer_at(record, "failures");
+        }
+        if (last)
+            return record;
         trial.seed++;
         HELD value *more = run_trial(&trial, false);
         cell_add(record, more);
     }
-    cell_sum_up(record);
-    return record;
 }
 
 value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    return run_trial(&(struct trial){run, cell, device, seed, false}, true);
+    struct trial trial = {run, cell, device, seed, false};
+    value *record = run_trial(&trial, true);
+    if (has_text(record, "verdict", "hang"))
+        blames_gpu(&trial, record);
+    return record;
 }
 
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry)

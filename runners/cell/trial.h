@@ -1,4 +1,5 @@
-/* Trials of a cell. Each function returns a record of just those trials; the caller owns it. */
+/* Trials of a cell. Each function returns a record of just those trials; the caller owns it.
+ * If a failure turned out to come from a sick GPU, the record says so under `sickness`. */
 #pragma once
 
 #include "run.h"

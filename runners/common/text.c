@@ -78,11 +78,8 @@ char *folder_of(const char *path)
     return length ? format("%.*s", length > 1 ? length - 1 : 1, path) : format(".");
 }
 
-char *read_file(const char *path)
+char *read_stream(FILE *file)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
     char *contents = NULL;
     size_t length = 0;
     FILE *copy = allocated(open_memstream(&contents, &length));
@@ -91,12 +88,23 @@ char *read_file(const char *path)
         fwrite(block, 1, fread(block, 1, sizeof block, file), copy);
     int error = ferror(file) ? errno : 0;
     fclose(copy);
-    fclose(file);
     if (error) {
         free(contents);
         errno = error;
         return NULL;
     }
+    return contents;
+}
+
+char *read_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *contents = read_stream(file);
+    int error = errno;
+    fclose(file);
+    errno = error;
     return contents;
 }
 

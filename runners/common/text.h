@@ -35,6 +35,7 @@ char *folder_of(const char *path);
 
 /* The whole file, or NULL with errno set. Works on /proc, whose files report no size. */
 char *read_file(const char *path);
+char *read_stream(FILE *file);
 
 /* Replaces `path` in one step, so that a reader never sees half of it. */
 void write_file(const char *path, const char *contents);

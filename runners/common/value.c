@@ -202,3 +202,11 @@ char *joined(const value *list, const char *separator)
         append(&text, separator, "%s", text_of(item));
     return text;
 }
+
+char **argument_vector(const value *words)
+{
+    char **arguments = allocated(calloc(length_of(words) + 1, sizeof(char *)));
+    EACH (word, words)
+        arguments[word_index] = format("%s", text_of(word));
+    return arguments;
+}

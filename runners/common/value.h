@@ -78,3 +78,6 @@ const char *indented(value *content);
 
 /* The words of `list`, with `separator` between them. The caller frees it. */
 char *joined(const value *list, const char *separator);
+
+/* A list of texts as exec() takes it. It is never freed: this is for a child about to exec. */
+char **argument_vector(const value *words);

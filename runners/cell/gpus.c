@@ -1,0 +1,194 @@
+#include "gpus.h"
+
+#include "classify.h"
+#include "environment.h"
+#include "process.h"
+#include "protocol.h"
+#include "text.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+enum {
+    PROBE_SECONDS = 120,
+    /* The driver creates contexts one at a time, so more trials at once are no faster. */
+    SLOTS_PER_GPU = 4,
+    /* A context and a case's buffers take about half of this. */
+    MIB_PER_SLOT = 1536,
+    /* During a run, the other trials hold their share. */
+    MIB_WHILE_RUNNING = 256,
+    ERROR_STUB = 34,
+    ERROR_NO_DEVICE = 100,
+    NVML_GPU_LOST = 15,
+    NVML_RESET_REQUIRED = 16,
+};
+
+void gpus_probe(const struct run *run, const value *settings, int gpu, struct observation *seen)
+{
+    OWNED char *program = run_path(run, "bin/allocmatrix-probe");
+    OWNED char *index = format("%d", gpu);
+    HELD value *arguments = new_list();
+    push(arguments, new_text(program));
+    if (gpu != EVERY_GPU)
+        push(arguments, new_text(index));
+    HELD value *environment = environment_with(settings);
+    /* Container runtimes and clusters often make the installed driver known in this way. */
+    const char *callers = getenv("LD_LIBRARY_PATH");
+    if (callers)
+        set(environment, "LD_LIBRARY_PATH", new_text(callers));
+    process_observe(&(struct launch){.arguments = arguments,
+                                     .environment = environment,
+                                     .spare_folder = run->results,
+                                     .timeout = PROBE_SECONDS},
+                    seen);
+    if (!field(seen->facts, "glibc")) {
+        OWNED char *log = observation_log(seen);
+        die(EXIT_NO_ANSWER, "programs for glibc 2.28 or later do not run here: %s%s",
+            text_at(seen->result, "message"), log);
+    }
+}
+
+static value *about_gpu(const value *reports, const char *name, int index)
+{
+    OWNED char *key = format("%s %d", name, index);
+    return field(reports, key);
+}
+
+static int gpu_number(const struct observation *seen, const char *name, int index)
+{
+    return json_object_get_int(about_gpu(seen->metrics, name, index));
+}
+
+static char *fault_of_gpu(const struct observation *seen, int index, int needed_mib)
+{
+    int nvml_error = gpu_number(seen, "nvml_error", index);
+    if (nvml_error == NVML_GPU_LOST || nvml_error == NVML_RESET_REQUIRED)
+        return format("NVML says that GPU %d %s", index,
+                      nvml_error == NVML_GPU_LOST ? "is lost" : "needs a reset");
+    if (gpu_number(seen, "remap_failed", index))
+        return format("NVML says that GPU %d has bad memory that it could not remap", index);
+    if (gpu_number(seen, "error", index))
+        return format("GPU %d gives error %d to a plain copy under glibc's allocator", index,
+                      gpu_number(seen, "error", index));
+    if (gpu_number(seen, "damages_data", index))
+        return format("GPU %d damages a plain copy under glibc's allocator", index);
+    if (gpu_number(seen, "free_mib", index) < needed_mib)
+        return format("GPU %d has %d MiB free, and %d are needed", index,
+                      gpu_number(seen, "free_mib", index), needed_mib);
+    return NULL;
+}
+
+static value *describe_gpu(const struct observation *seen, int index)
+{
+    value *gpu = new_object();
+    set(gpu, "name", shared(about_gpu(seen->facts, "name", index)));
+    set(gpu, "uuid", shared(about_gpu(seen->facts, "uuid", index)));
+    set(gpu, "minor", shared(about_gpu(seen->metrics, "minor", index)));
+    set(gpu, "ecc_errors", shared(about_gpu(seen->metrics, "ecc_errors", index)));
+    static const char *const features[] = {"memory-pools", "host-register"};
+    for (size_t i = 0; i < COUNT(features); i++)
+        set_flag(gpu, features[i], gpu_number(seen, features[i], index));
+
+    OWNED char *problem = fault_of_gpu(seen, index, MIB_PER_SLOT);
+    int room = gpu_number(seen, "free_mib", index) / MIB_PER_SLOT;
+    int most = gpu_number(seen, "exclusive", index) ? 1 : SLOTS_PER_GPU;
+    set_integer(gpu, "slots", problem ? 0 : room < most ? room : most);
+    set_text(gpu, "problem", problem);
+    return gpu;
+}
+
+value *gpus_seen(const struct observation *seen)
+{
+    value *gpus = new_list();
+    for (int index = 0; index < integer_at(seen->metrics, "count"); index++)
+        push(gpus, describe_gpu(seen, index));
+    return gpus;
+}
+
+static bool pci_field_is(const char *device, const char *name, const char *prefix)
+{
+    OWNED char *path = format("%s/%s", device, name);
+    OWNED char *contents = read_file(path);
+    return contents && starts_with(contents, prefix);
+}
+
+static bool hardware_present(void)
+{
+    const char *visible = getenv(VISIBLE_DEVICES);
+    if (visible && (!*visible || *visible == '-'))
+        return false; /* hidden on purpose */
+    glob_t found;
+    bool present = glob("/dev/nvidia[0-9]*", 0, NULL, &found) == 0;
+    globfree(&found);
+    /* With the module loaded and no device node, this is a container that was given no GPU. */
+    if (present || access("/proc/driver/nvidia", F_OK) == 0)
+        return present;
+    if (glob("/sys/bus/pci/devices/*", 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            present |= pci_field_is(found.gl_pathv[i], "vendor", "0x10de") &&
+                       pci_field_is(found.gl_pathv[i], "class", "0x03");
+    globfree(&found);
+    return present;
+}
+
+bool driver_installed(const struct observation *seen)
+{
+    return field(seen->facts, "libcuda") && integer_at(seen->metrics, "error") != ERROR_STUB;
+}
+
+static char *fault_of_driver(const struct observation *seen, bool gpu_expected)
+{
+    int error = (int)integer_at(seen->metrics, "error");
+    if (seen->timed_out)
+        return format("the installed driver did not answer in %d s", PROBE_SECONDS);
+    if (seen->fatal_signal) {
+        OWNED char *name = signal_name(seen->fatal_signal);
+        return format("the installed driver dies of %s under glibc's allocator", name);
+    }
+    if (!driver_installed(seen))
+        return gpu_expected ? format("the loader finds no driver library (libcuda.so.1)") : NULL;
+    if (seen->exit_code)
+        return format("the installed libcuda.so.1 is not a whole driver");
+    if (!integer_at(seen->metrics, "count") &&
+        (gpu_expected || (error && error != ERROR_NO_DEVICE)))
+        return format("the installed driver finds no GPU: cuInit returns %d", error);
+    return NULL;
+}
+
+char *gpus_problem(const struct observation *seen, const value *gpus)
+{
+    char *fault = fault_of_driver(seen, hardware_present());
+    if (fault || !length_of(gpus))
+        return fault;
+    EACH (gpu, gpus)
+        if (integer_at(gpu, "slots"))
+            return NULL;
+    return format("%s", text_at(item_at(gpus, 0), "problem"));
+}
+
+char *gpu_sickness(const struct run *run, int gpu)
+{
+    /* Where an image's own libcuda stands in for the host's, the probe would examine that. */
+    if (field(field(field(run->header, "drivers"), "installed"), "advice"))
+        return NULL;
+    struct observation seen;
+    gpus_probe(run, NULL, gpu, &seen);
+    char *fault = fault_of_driver(&seen, true);
+    if (!fault && gpu >= integer_at(seen.metrics, "count"))
+        fault = format("GPU %d is gone", gpu);
+    if (!fault)
+        fault = fault_of_gpu(&seen, gpu, MIB_WHILE_RUNNING);
+    /* Older errors have been contained, or the GPU would have failed the checks above. */
+    const value *before = item_at(field(run->header, "gpus"), (size_t)gpu);
+    if (!fault && gpu_number(&seen, "ecc_errors", gpu) > integer_at(before, "ecc_errors"))
+        fault = format("NVML counts new uncorrected memory errors on GPU %d", gpu);
+    observation_release(&seen);
+    return fault;
+}
+
+value *gpus_of_cell(const struct run *run, const value *cell)
+{
+    value *selection = field(field(cell, "settings"), VISIBLE_DEVICES);
+    return selection ? field(field(run->header, "gpus_by_selection"), text_of(selection))
+                     : field(run->header, "gpus");
+}

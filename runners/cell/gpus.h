@@ -1,0 +1,24 @@
+/* What the probe says about the installed driver and the GPUs. */
+#pragma once
+
+#include "observation.h"
+#include "run.h"
+
+enum { EVERY_GPU = -1 };
+
+/* Runs the probe with `settings` in its environment. The caller releases `seen`. */
+void gpus_probe(const struct run *run, const value *settings, int gpu, struct observation *seen);
+
+bool driver_installed(const struct observation *seen);
+
+/* A list of {name, uuid, slots, ...}. One that cannot be used has no slots, and a `problem`. */
+value *gpus_seen(const struct observation *seen);
+
+/* Why a GPU that is there cannot be used; NULL if one works or there is none. */
+char *gpus_problem(const struct observation *seen, const value *gpus);
+
+/* Examines a GPU that worked when the run began. Returns what is wrong with it now, or NULL. */
+char *gpu_sickness(const struct run *run, int gpu);
+
+/* The GPUs that a cell can see: its environment may hide some. */
+value *gpus_of_cell(const struct run *run, const value *cell);

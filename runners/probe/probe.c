@@ -1,0 +1,127 @@
+/* Asks the installed driver what it has and whether it is well, in a process of its own and under
+ * glibc's allocator. With an argument, it examines only the GPU of that index.
+ *
+ * It reports as protocol.h describes. It needs no toolkit: the few calls are declared here, and
+ * their ABI is fixed.
+ */
+#include "probe.h"
+
+#include "protocol.h"
+
+#include <fcntl.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { COMPUTE_MODE = 20, HOST_REGISTER_SUPPORTED = 99, MEMORY_POOLS_SUPPORTED = 115 };
+
+void *required(void *library, const char *name)
+{
+    void *function = dlsym(library, name);
+    if (!function) {
+        fprintf(stderr, "the driver lacks %s\n", name);
+        _exit(1);
+    }
+    return function;
+}
+
+static int attribute(void *driver, int which, int device)
+{
+    int answer = 0;
+    CALL(driver, "cuDeviceGetAttribute", (int *, int, int))(&answer, which, device);
+    return answer;
+}
+
+/* The control: data goes to the device and comes back. */
+static int round_trip(void *driver, bool *intact)
+{
+    static unsigned char sent[1 << 16];
+    static unsigned char received[sizeof sent];
+    for (size_t i = 0; i < sizeof sent; i++)
+        sent[i] = (unsigned char)(i % 251);
+    memset(received, 0, sizeof received);
+    uint64_t block = 0;
+    int error = CALL(driver, "cuMemAlloc_v2", (uint64_t *, size_t))(&block, sizeof sent);
+    if (!error)
+        error =
+            CALL(driver, "cuMemcpyHtoD_v2", (uint64_t, void *, size_t))(block, sent, sizeof sent);
+    if (!error)
+        error = CALL(driver, "cuMemcpyDtoH_v2", (void *, uint64_t, size_t))(received, block,
+                                                                            sizeof sent);
+    *intact = error || memcmp(sent, received, sizeof sent) == 0;
+    return error;
+}
+
+static void identify(int reports, void *driver, int device, int index)
+{
+    char name[256] = "";
+    unsigned char bytes[16] = {0};
+    CALL(driver, "cuDeviceGetName", (char *, int, int))(name, sizeof name - 1, device);
+    CALL(driver, "cuDeviceGetUuid", (void *, int))(bytes, device);
+    char uuid[48] = "GPU";
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        snprintf(uuid + strlen(uuid), 4, "%s%02x", dash ? "-" : "", bytes[i]);
+    }
+    dprintf(reports, "fact\tname %d\t%s\n", index, name);
+    dprintf(reports, "fact\tuuid %d\t%s\n", index, uuid);
+    ask_nvml(reports, uuid, index);
+}
+
+static void examine_gpu(int reports, void *driver, int index)
+{
+    int device = 0;
+    void *context = NULL;
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    bool intact = true;
+    int error = CALL(driver, "cuDeviceGet", (int *, int))(&device, index);
+    identify(reports, driver, device, index);
+    if (!error)
+        error = CALL(driver, "cuDevicePrimaryCtxRetain", (void **, int))(&context, device);
+    if (!error) {
+        CALL(driver, "cuCtxSetCurrent", (void *))(context);
+        error = CALL(driver, "cuMemGetInfo_v2", (size_t *, size_t *))(&free_bytes, &total_bytes);
+        error = error ? error : round_trip(driver, &intact);
+        CALL(driver, "cuDevicePrimaryCtxRelease", (int))(device);
+    }
+    report_number(reports, "error", index, error);
+    report_number(reports, "damages_data", index, !intact);
+    report_number(reports, "free_mib", index, (long long)(free_bytes >> 20));
+    report_number(reports, "exclusive", index, attribute(driver, COMPUTE_MODE, device));
+    report_number(reports, "host-register", index,
+                  attribute(driver, HOST_REGISTER_SUPPORTED, device));
+    report_number(reports, "memory-pools", index,
+                  attribute(driver, MEMORY_POOLS_SUPPORTED, device));
+}
+
+int main(int argument_count, char **arguments)
+{
+    /* The supervisor starts every process in the trial's folder. */
+    int reports = open(TRIAL_REPORTS, O_WRONLY | O_CLOEXEC);
+    if (reports < 0)
+        return 1;
+    dprintf(reports, "fact\tglibc\t%s\n", gnu_get_libc_version());
+
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    struct link_map *object;
+    if (!driver || dlinfo(driver, RTLD_DI_LINKMAP, &object))
+        return 0;
+    dprintf(reports, "fact\tlibcuda\t%s\n", object->l_name);
+    dprintf(reports, "metric\ttest_double\t%d\n", dlsym(driver, "allocmatrix_test_double") != NULL);
+
+    int count = 0;
+    int error = CALL(driver, "cuInit", (unsigned))(0);
+    if (!error)
+        error = CALL(driver, "cuDeviceGetCount", (int *))(&count);
+    dprintf(reports, "metric\terror\t%d\n", error);
+    for (int index = 0; index < count; index++)
+        if (argument_count < 2 || index == strtol(arguments[1], NULL, 10))
+            examine_gpu(reports, driver, index);
+    dprintf(reports, "metric\tcount\t%d\n", count);
+    return 0;
+}
