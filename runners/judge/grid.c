@@ -5,13 +5,15 @@
 #include <string.h>
 
 /* The axes that a grid states once and that only some rows depart from. */
-static const char *const minor_axes[] = {"link", "toolkit", "cudart", "platform", "env"};
+static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env"};
 
 char *host_label(const value *cell)
 {
     char *label = format("%s", field(cell, "host_gpu") ? text_at(cell, "host_gpu") : "No GPU");
     if (field(cell, "kernel_module"))
         append(&label, ", ", "kernel module %s", text_at(cell, "kernel_module"));
+    if (!has_text(cell, "platform", "host"))
+        append(&label, ", ", "container %s", text_at(cell, "platform"));
     if (field(cell, "os"))
         append(&label, ", ", "%s", text_at(cell, "os"));
     append(&label, ", ", "glibc %s, %s", text_at(cell, "glibc"), text_at(cell, "architecture"));
@@ -150,7 +152,7 @@ static void lay_out(value *grid)
     for (size_t i = 0; i < COUNT(minor_axes); i++) {
         OWNED char *label = usual_value(cells, minor_axes[i]);
         push(usual, new_text(label));
-        if (!strstr(label, "=none") && !same(label, "platform=host") && !same(label, "env=plain"))
+        if (!strstr(label, "=none") && !same(label, "env=plain"))
             append(&setting, " ", "%s", label);
     }
     set_text(grid, "setting", setting);
@@ -179,7 +181,8 @@ static void add_to_grid(value *grids, value *cell)
         : field(cell, "libcuda_version")
             ? format("Driver %s (%s)", text_at(cell, "libcuda_version"), text_at(cell, "driver"))
             : format("Driver %s", text_at(cell, "driver"));
-    OWNED char *order = format("%d %s %d %s", !field(cell, "host_gpu"), host, is_control, title);
+    OWNED char *order = format("%d %d %s %d %s", !field(cell, "host_gpu"),
+                               !has_text(cell, "platform", "host"), host, is_control, title);
     value *grid = object_at(grids, order);
     set_text(grid, "order", order);
     set_text(grid, "host", host);

@@ -3,6 +3,7 @@
 #include "load.h"
 #include "merge.h"
 #include "page.h"
+#include "parts.h"
 #include "publish.h"
 #include "run_record.h"
 #include "selection.h"
@@ -13,8 +14,9 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: allocmatrix-judge run|report|publish [--known=FILE] [--format=terminal|markdown|json]\n"
-    "         [--all] [--select=AXIS=GLOB]... [--replay-with=COMMAND] [--to=FOLDER] RECORDS...";
+    "usage: allocmatrix-judge run|merge|report [--known=FILE] [--format=terminal|markdown|json]\n"
+    "         [--all] [--select=AXIS=GLOB]... [--expect=LABEL]... [--replay-with=COMMAND] RECORDS\n"
+    "       allocmatrix-judge publish|publish-changes --to=FOLDER RECORDS";
 
 struct request {
     const char *verb;
@@ -24,6 +26,7 @@ struct request {
     bool in_full;
     value *issues;
     value *selection;
+    value *labels;
     value *paths;
 };
 
@@ -39,13 +42,10 @@ static void add_selector(value *selection, const char *text)
 static void read_request(struct request *request, int count, char **arguments)
 {
     static const struct option options[] = {
-        {"known", required_argument, NULL, 'k'},
-        {"format", required_argument, NULL, 'f'},
-        {"select", required_argument, NULL, 's'},
-        {"to", required_argument, NULL, 't'},
-        {"replay-with", required_argument, NULL, 'r'},
-        {"all", no_argument, NULL, 'a'},
-        {0},
+        {"known", required_argument, NULL, 'k'},       {"format", required_argument, NULL, 'f'},
+        {"select", required_argument, NULL, 's'},      {"to", required_argument, NULL, 't'},
+        {"replay-with", required_argument, NULL, 'r'}, {"all", no_argument, NULL, 'a'},
+        {"expect", required_argument, NULL, 'e'},      {0},
     };
     for (int found; (found = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (found == 'k' && !request->issues)
@@ -58,6 +58,8 @@ static void read_request(struct request *request, int count, char **arguments)
             request->publish_to = optarg;
         else if (found == 'r')
             request->replay_with = optarg;
+        else if (found == 'e')
+            push(request->labels, new_text(optarg));
         else if (found == 'a')
             request->in_full = true;
         else
@@ -96,35 +98,55 @@ static void print_report(const struct request *request, value *report)
     if (same(request->format, "json"))
         puts(indented(report));
     else if (same(request->format, "markdown"))
-        page_write(&(struct page){&markdown_writer, stdout, true}, report);
+        page_write(&(struct page){&markdown_writer, stdout, true, request->in_full}, report);
     else if (same(request->format, "terminal"))
-        page_write(&(struct page){&terminal_writer, stdout, request->in_full}, report);
+        page_write(&(struct page){&terminal_writer, stdout, request->in_full, request->in_full},
+                   report);
     else
         die(EXIT_BAD_INPUT, "%s", usage);
     if (fflush(stdout) || ferror(stdout))
         die(EXIT_NO_ANSWER, "cannot write the report");
 }
 
+static int publish(const struct request *request, const value *runs, const value *problems)
+{
+    if (same(request->verb, "publish-changes")) {
+        publish_changes(runs, request->publish_to);
+        return EXIT_NOTHING_NEW;
+    }
+    if (length_of(problems))
+        die(EXIT_BAD_INPUT, "nothing was published: %s", text_of(item_at(problems, 0)));
+    if (!length_of(runs))
+        die(EXIT_NO_ANSWER, "there is no record to publish");
+    publish_runs(runs, request->publish_to);
+    return EXIT_NOTHING_NEW;
+}
+
+/* `run` judges one run by itself, `merge` all the parts of a sweep, and `report` nothing. */
 static int judge(const struct request *request)
 {
     HELD value *problems = new_list();
     HELD value *runs = load_runs(request->paths, problems);
-    if (same(request->verb, "publish") && request->publish_to) {
-        if (length_of(problems))
-            die(EXIT_BAD_INPUT, "nothing was published: %s", text_of(item_at(problems, 0)));
-        if (!length_of(runs))
-            die(EXIT_NO_ANSWER, "there is no record to publish");
-        publish_runs(runs, request->publish_to);
-        return EXIT_NOTHING_NEW;
-    }
+    if (starts_with(request->verb, "publish") && request->publish_to)
+        return publish(request, runs, problems);
     bool is_run = same(request->verb, "run");
-    if (!is_run && !same(request->verb, "report"))
+    bool judges = is_run || same(request->verb, "merge");
+    if (!judges && !same(request->verb, "report"))
         die(EXIT_BAD_INPUT, "%s", usage);
 
+    value *missing = is_run ? new_list() : parts_missing(runs, request->labels);
+    EACH (name, missing) {
+        OWNED char *problem = format("%s: missing, it never reported", text_of(name));
+        push(problems, new_text(problem));
+    }
+    EACH (run, judges ? runs : NULL)
+        summary_doubt_run(field(run, "header"), field(run, "cells"), problems);
+
     HELD value *report = build_report(request, runs, problems);
+    set(report, "missing", missing);
     enum exit_code code;
-    if (is_run) {
-        code = summary_judge(field(item_at(runs, 0), "header"), field(report, "cells"), problems);
+    if (judges) {
+        code = summary_judge(field(report, "cells"), problems);
         set_integer(report, "exit_code", code);
     } else {
         if (!length_of(field(report, "cells")))
@@ -138,8 +160,10 @@ static int judge(const struct request *request)
 int main(int count, char **arguments)
 {
     HELD value *selection = new_object();
+    HELD value *labels = new_list();
     HELD value *paths = new_list();
-    struct request request = {.format = "terminal", .selection = selection, .paths = paths};
+    struct request request = {
+        .format = "terminal", .selection = selection, .labels = labels, .paths = paths};
     read_request(&request, count, arguments);
     int code = judge(&request);
     json_object_put(request.issues);

@@ -1,5 +1,6 @@
 #include "page.h"
 
+#include "parts.h"
 #include "protocol.h"
 #include "text.h"
 
@@ -15,7 +16,7 @@ static char *counts_sentence(const value *counts)
         char *gap = strchr(name, '_');
         if (gap)
             *gap = ' ';
-        if (gap && count == 1)
+        if (count == 1 && strstr(name, "failures"))
             name[strlen(name) - 1] = '\0';
         if (count || !sentence)
             append(&sentence, ", ", "%" PRId64 " %s", count, name);
@@ -40,13 +41,16 @@ static void write_answer(const struct page *page, const value *report)
         writer->item(page->out, text_of(problem));
 
     EACH (run, field(report, "runs")) {
-        if (judged && has_text(run, "gpu_state", "absent"))
+        if (judged && has_text(run, "gpu_state", "absent") && length_of(field(report, "runs")) == 1)
             writer->paragraph(page->out, "This host has no GPU: no kernel ran and no device memory "
                                          "was used.");
         OWNED char *line =
             judged ? format("Record: %s", text_at(run, "path"))
                    : format("Run %s, suite %s%s", text_at(run, "run"), text_at(run, "suite"),
                             field(run, "finished") ? "" : ", not finished");
+        OWNED char *part = part_name(field(run, "part"));
+        if (*part)
+            append(&line, " ", "(%s)", part);
         if (flag_at(run, "test_double"))
             append(&line, " ", "(measured on a test double)");
         writer->item(page->out, line);

@@ -6,8 +6,8 @@
 struct page {
     const struct writer *writer;
     FILE *out;
-    /* Also the variants that passed, and the stacks of known failures. */
-    bool in_full;
+    bool every_row; /* the variants that passed too */
+    bool in_full;   /* whole stacks, and those of known failures too */
 };
 
 /* Writes `report`, the object that --json prints. */

@@ -32,7 +32,7 @@ static value *rows_to_show(const struct page *page, const value *grid, int *left
     EACH (row, field(grid, "rows")) {
         if (!flag_at(row, "is_variant"))
             plain_case = text_at(row, "case");
-        if (page->in_full || !flag_at(row, "is_variant") || !has_text(row, "case", plain_case) ||
+        if (page->every_row || !flag_at(row, "is_variant") || !has_text(row, "case", plain_case) ||
             !only_passes(row)) {
             push(shown, shared(row));
             continue;

@@ -1,35 +1,25 @@
 #include "publish.h"
 
 #include "cell_record.h"
+#include "changes.h"
+#include "load.h"
 #include "protocol.h"
 #include "run_record.h"
 #include "text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Lists of what is kept, so that a field added later stays private until it is named here. */
-static const char *const header_fields[] = {"schema",  "run",       "started",        "finished",
-                                            "release", "suite",     "confirm_trials", "seed",
-                                            "gpus",    "gpu_state", "gpu_problem",    NULL};
-static const char *const cell_fields[] = {"kind",
-                                          "needs",
-                                          "allocator_version",
-                                          "toolkit_version",
-                                          "libcuda_version",
-                                          "gpu",
-                                          "duration",
-                                          "timeout",
-                                          "hashes",
-                                          "settings",
-                                          "fingerprint",
-                                          "verdict",
-                                          "reason",
-                                          "trials",
-                                          "failures",
-                                          "confirming",
-                                          "metrics",
-                                          "controls",
-                                          NULL};
+// clang-format off
+static const char *const header_fields[] = {
+    "schema", "run", "started", "finished", "release", "suite", "confirm_trials", "seed",
+    "gpu_state", "gpu_problem", NULL};
+static const char *const cell_fields[] = {
+    "kind", "needs", "allocator_version", "toolkit_version", "libcuda_version", "gpu", "duration",
+    "timeout", "hashes", "settings", "image_digest", "gpu_passing", "fingerprint", "verdict",
+    "reason", "not_tested", "trials", "failures", "confirming", "metrics", "controls", NULL};
+// clang-format on
 static const char *const outcome_fields[] = {"signature", "outcome", "code",       "phase",
                                              "message",   "count",   "confirming", "seed",
                                              "iteration", "stacks",  NULL};
@@ -81,6 +71,11 @@ static value *compact_header(const value *header)
     copy_fields(kept, header, host_facts);
     EACH (word, field(header, "command"))
         push(list_at(kept, "command"), word_index ? shared(word) : new_text("./allocmatrix"));
+    EACH (gpu, field(header, "gpus")) {
+        value *model = new_object();
+        set_text(model, "name", text_at(gpu, "name"));
+        push(list_at(kept, "gpus"), model);
+    }
     set_flag(kept, "published", true);
     return scrubbed(kept, false);
 }
@@ -91,6 +86,7 @@ static value *compact_cell(const value *cell)
     set_text(kept, "id", text_at(cell, "id"));
     copy_fields(kept, cell, cell_axes);
     copy_fields(kept, cell, cell_fields);
+    copy_fields(kept, cell, host_facts);
     set(kept, "proof", shared(field(cell, "proof")));
     EACH (entry, field(cell, "outcomes")) {
         value *outcome = new_object();
@@ -100,38 +96,62 @@ static value *compact_cell(const value *cell)
     return scrubbed(kept, false);
 }
 
-static void require_publishable(const value *run)
+static const char *obstacle(const value *run)
 {
     const value *header = field(run, "header");
     const char *id = text_at(header, "run");
-    const char *fault = NULL;
     if (flag_at(header, "test_double"))
-        fault = "it was measured on a test double";
-    else if (flag_at(run, "damaged"))
-        fault = "it is damaged";
-    else if (!field(header, "finished"))
-        fault = "its run did not finish";
-    else if (id[strspn(id, "0123456789abcdefTZ-")])
-        fault = "its run id is not one that allocmatrix gives";
-    if (fault)
-        die(EXIT_BAD_INPUT, "%s cannot be published: %s; name the records that you want published",
-            text_at(run, "path"), fault);
+        return "it was measured on a test double";
+    if (flag_at(run, "damaged"))
+        return "it is damaged";
+    if (!field(header, "finished"))
+        return "its run did not finish";
+    return id[strspn(id, "0123456789abcdefTZ-")] ? "its run id is not one that allocmatrix gives"
+                                                 : NULL;
+}
+
+static void write_compact(const value *run, const char *records)
+{
+    struct run_record compact = {compact_header(field(run, "header")), new_object(), NULL};
+    EACH (cell, field(run, "cells")) {
+        HELD value *line = compact_cell(cell);
+        cells_add(compact.cells, line);
+    }
+    OWNED char *path = format("%s/%s.jsonl", records, text_at(compact.header, "run"));
+    make_folders(records);
+    run_record_write(path, &compact);
+    run_record_release(&compact);
 }
 
 void publish_runs(const value *runs, const char *folder)
 {
     EACH (run, runs)
-        require_publishable(run);
+        if (obstacle(run))
+            die(EXIT_BAD_INPUT,
+                "%s cannot be published: %s; name the records that you want published",
+                text_at(run, "path"), obstacle(run));
     OWNED char *records = format("%s/runs", folder);
-    make_folders(records);
+    EACH (run, runs)
+        write_compact(run, records);
+}
+
+void publish_changes(const value *runs, const char *folder)
+{
+    OWNED char *records = format("%s/runs", folder);
+    HELD value *paths = new_list();
+    HELD value *problems = new_list();
+    if (access(records, F_OK) == 0)
+        push(paths, new_text(records));
+    HELD value *published = load_runs(paths, problems);
     EACH (run, runs) {
-        struct run_record compact = {compact_header(field(run, "header")), new_object(), NULL};
-        EACH (cell, field(run, "cells")) {
-            HELD value *line = compact_cell(cell);
-            cells_add(compact.cells, line);
-        }
-        OWNED char *path = format("%s/%s.jsonl", records, text_at(compact.header, "run"));
-        run_record_write(path, &compact);
-        run_record_release(&compact);
+        const char *id = text_at(field(run, "header"), "run");
+        OWNED char *reason = obstacle(run) ? NULL : reason_to_publish(run, published);
+        OWNED char *line = reason ? format("Publishing %s: %s", id, reason)
+                                  : format("Not publishing %s: %s", id,
+                                           obstacle(run) ? obstacle(run) : "nothing has changed");
+        OWNED char *shown = printable(line, strlen(line));
+        fprintf(stderr, "%s\n", shown);
+        if (reason)
+            write_compact(run, records);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "cell_record.h"
 #include "known.h"
+#include "parts.h"
 #include "text.h"
 
 static const char *counter_of(const value *cell)
@@ -14,7 +15,7 @@ static const char *counter_of(const value *cell)
     case OUTCOME_PASS:
         return "passed";
     case OUTCOME_SKIP:
-        return "skipped";
+        return field(cell, "not_tested") ? "not_tested" : "skipped";
     case OUTCOME_UNSUPPORTED:
         return "unsupported";
     default:
@@ -25,7 +26,8 @@ static const char *counter_of(const value *cell)
 value *summary_counts(const value *cells)
 {
     static const char *const counters[] = {"passed",  "known_failures", "new_failures",
-                                           "invalid", "unsupported",    "skipped"};
+                                           "invalid", "not_tested",     "unsupported",
+                                           "skipped"};
     value *counts = new_object();
     for (size_t i = 0; i < COUNT(counters); i++)
         set_integer(counts, counters[i], 0);
@@ -56,42 +58,43 @@ value *summary_issues(const value *issues, const value *cells)
     return relevant;
 }
 
-static void object_to(value *reasons, bool applies, const char *sentence)
+static void object_to(value *reasons, bool applies, const value *header, const char *sentence)
 {
+    OWNED char *text = part_name(field(header, "part"));
+    append(&text, ": ", "%s", sentence);
     if (applies)
-        push(reasons, new_text(sentence));
+        push_once(reasons, text);
 }
 
-static void judge_gpu(const value *header, const value *cells, value *reasons)
+void summary_doubt_run(const value *header, const value *cells, value *reasons)
 {
     bool wanted = false;
     bool tested = false;
     EACH (cell, cells) {
         wanted |= contains(field(cell, "needs"), "device");
         tested |= cell_verified(cell) && field(cell, "gpu");
+        if (field(cell, "not_tested") && !has_text(header, "gpu_state", "broken"))
+            object_to(reasons, true, header, text_at(cell, "not_tested"));
     }
+    bool required = flag_at(header, "require_gpu");
     OWNED char *broken = format("the GPU does not work: %s", text_at(header, "gpu_problem"));
-    bool absent = has_text(header, "gpu_state", "absent");
-    object_to(reasons, has_text(header, "gpu_state", "broken"), broken);
-    object_to(reasons, absent && flag_at(header, "require_gpu"),
-              "--require-gpu was given, and this host has no GPU");
-    object_to(reasons,
-              has_text(header, "gpu_state", "working") && !tested &&
-                  (wanted || flag_at(header, "require_gpu")),
-              "no cell was verified on the GPU");
+    object_to(reasons, !field(header, "finished"), header, "the run did not finish");
+    object_to(reasons, has_text(header, "gpu_state", "broken"), header, broken);
+    object_to(reasons, has_text(header, "gpu_state", "absent") && required, header,
+              "--require-gpu was given, and the host has no GPU");
+    object_to(reasons, has_text(header, "gpu_state", "working") && !tested && (wanted || required),
+              header, "no cell was verified on the GPU");
 }
 
-enum exit_code summary_judge(const value *header, const value *cells, value *reasons)
+enum exit_code summary_judge(const value *cells, value *reasons)
 {
     HELD value *counts = summary_counts(cells);
     bool verified = false;
     EACH (cell, cells)
         verified |= cell_verified(cell);
-    object_to(reasons, integer_at(counts, "invalid") > 0,
+    object_to(reasons, integer_at(counts, "invalid") > 0, NULL,
               "some cells did not test what they claim");
-    object_to(reasons, !verified, "nothing was verified");
-    object_to(reasons, !field(header, "finished"), "the run did not finish");
-    judge_gpu(header, cells, reasons);
+    object_to(reasons, !verified, NULL, "nothing was verified");
     if (integer_at(counts, "new_failures"))
         return EXIT_NEW_FAILURE;
     return length_of(reasons) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;

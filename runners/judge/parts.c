@@ -1,0 +1,52 @@
+#include "parts.h"
+
+#include "text.h"
+
+enum { SHARD_LIMIT = 100000 };
+
+static char *name_of(const char *label, int64_t shard, int64_t shards)
+{
+    char *name = format("%s", label);
+    if (shards)
+        append(&name, ", ", "shard %d/%d", (int)shard, (int)shards);
+    return name;
+}
+
+char *part_name(const value *part)
+{
+    return name_of(text_at(part, "label"), integer_at(part, "shard"), integer_at(part, "shards"));
+}
+
+value *parts_missing(const value *runs, const value *labels)
+{
+    HELD value *reported = new_list();
+    HELD value *families = new_object();
+    EACH (run, runs) {
+        const value *part = field(field(run, "header"), "part");
+        push_once(reported, text_at(part, "label"));
+        if (!integer_at(part, "shards"))
+            continue;
+        static const char *const shared_fields[] = {"batch", "label", "plan", "shards", NULL};
+        HELD value *identity = new_object();
+        copy_fields(identity, part, shared_fields);
+        value *family = object_at(families, one_line(identity));
+        copy_fields(family, part, shared_fields);
+        OWNED char *name = part_name(part);
+        set_flag(object_at(family, "present"), name, true);
+    }
+
+    value *missing = new_list();
+    EACH (label, labels)
+        if (!contains(reported, text_of(label)))
+            push_once(missing, text_of(label));
+    EACH_FIELD (entry, families) {
+        const value *family = VALUE(entry);
+        int64_t shards = integer_at(family, "shards");
+        for (int64_t shard = 1; shard <= shards && shard <= SHARD_LIMIT; shard++) {
+            OWNED char *name = name_of(text_at(family, "label"), shard, shards);
+            if (!field(field(family, "present"), name))
+                push(missing, new_text(name));
+        }
+    }
+    return missing;
+}

@@ -1,0 +1,11 @@
+/* Runs that are parts of one sweep: several hosts, and the shards of each. No I/O. */
+#pragma once
+
+#include "value.h"
+
+/* "nvidia-580, shard 2/4"; "" for a run that is no part of anything. */
+char *part_name(const value *part);
+
+/* The names of the parts that never reported: each of `labels` that no run has, and each shard
+ * whose siblings are among `runs`. */
+value *parts_missing(const value *runs, const value *labels);
