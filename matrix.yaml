@@ -37,6 +37,20 @@ drivers:
   compat-590: {conda: cuda-compat-impl=590.48.01}
   compat-595: {conda: cuda-compat-impl=595.45.04}
 
+# `./allocmatrix images` builds these. Any image that the engine has can be one too: {image: NAME}.
+platforms:
+  ubuntu-22.04: {base: "ubuntu:22.04"}
+  ubuntu-24.04: {base: "ubuntu:24.04"}
+  debian-12: {base: "debian:12"}
+  debian-13: {base: "debian:13"}
+  rocky-9: {base: "rockylinux:9"}
+
+# One Slurm node feature, or one runner label, for each kernel module. Put your site's here.
+nightly:
+  hosts: [nvidia-580, nvidia-595]
+  shards: 2
+  sbatch: [--gres=gpu:1]
+
 envs:
   plain: {}
   visible-valid: {CUDA_VISIBLE_DEVICES: "{gpu}"}
@@ -89,6 +103,8 @@ suites:
       - {case: async_alloc/*, cudart: static, driver: "*"}
       - {case: pinning/free_while_registered, allocator: "*", trials: 15}
       - {case: teardown/busy_threads, driver: "*", trials: 30}
+      - {platform: "*"}
+      - {case: [first_call/*, loading/*], platform: "*", allocator: "*", driver: *anywhere}
 
   soak:
     duration: 600

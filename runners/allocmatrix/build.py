@@ -17,6 +17,7 @@ from tqdm import tqdm
 from allocmatrix import toolchain
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import ROOT, cache, locked, say, short_hash, write_if_changed
+from allocmatrix.matrix import HOST
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan
 from allocmatrix.plan_cmake import require_usable, write_plan_cmake, write_toolchain
@@ -33,6 +34,10 @@ class Build:
     stage: Stage
     lines: list[dict[str, Any]]  # of plan.jsonl
     cmake: Path = Path()  # the folder that holds cmake and ctest
+
+    @property
+    def has_platforms(self) -> bool:
+        return any(line["platform"] != HOST for line in self.lines)
 
     def program(self, name: str) -> Path:
         return self.stage.folder / "bin" / f"allocmatrix-{name}"

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shutil
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,11 +72,25 @@ def _contents(build: Build) -> dict[str, Path]:
     return contents | {name: _OWN_FILES / name for name in ("README", "run")}
 
 
+def write_unpacked(build: Build, folder: Path) -> Path:
+    """The bundle as a folder, for hosts that share this file system. Returns its `run`."""
+    for name, path in _contents(build).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder / name, follow_symlinks=not _is_alias(path))
+    (folder / "run").chmod(0o755)
+    return folder / "run"
+
+
+def _is_alias(path: Path) -> bool:
+    """A link to a file beside it. Any other link leads out of the stage, and is followed."""
+    return path.is_symlink() and "/" not in os.readlink(path)
+
+
 def _add(archive: tarfile.TarFile, name: str, path: Path) -> None:
     entry = tarfile.TarInfo(f"{TOP}/{name}")
     entry.mtime = int(path.stat().st_mtime)
     entry.mode = 0o755 if name == "run" or os.access(path, os.X_OK) else 0o644
-    if path.is_symlink() and "/" not in os.readlink(path):
+    if _is_alias(path):
         entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(path)
         archive.addfile(entry)
         return

@@ -15,13 +15,17 @@ import click
 from allocmatrix import RELEASE, known_issues, options, provision, toolchain
 from allocmatrix.build import built, prepare
 from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
+from allocmatrix.container_cleanup import watch
+from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
 from allocmatrix.errors import BadInput, Failure, NoAnswer
 from allocmatrix.files import PUBLISHED, ROOT, cache, say
-from allocmatrix.matrix import AXES, read_matrix
+from allocmatrix.images import build_images
+from allocmatrix.matrix import AXES, HOST, read_matrix
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan, make_plan
-from allocmatrix.report import publish, record_paths
+from allocmatrix.report import append_summary, merge, publish, record_paths
+from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
 from allocmatrix.sweep import exit_code, judge, sweep
 
@@ -46,9 +50,24 @@ def _plan(given: dict[str, Any]) -> Plan:
     return plan
 
 
+def _host_plan(given: dict[str, Any], where: str) -> Plan:
+    """For a run without the runner scripts, which are what starts containers."""
+    plan = _plan(given | {"platform": given["platform"] or (HOST,)})
+    if plan.platforms:
+        raise BadInput(
+            f"{where} starts no container, so it cannot run --platform {plan.platforms[0]}"
+        )
+    return plan
+
+
 def _no_cells(given: dict[str, Any]) -> Plan:
     request = options.request_from(given)
     return Plan(request, read_matrix(request.matrix))
+
+
+def _publishing_target(given: dict[str, Any]) -> Path | None:
+    chosen: Path | None = given["publish_to"]
+    return chosen or (PUBLISHED if given["publish"] else None)
 
 
 def _print_json(**fields: Any) -> None:
@@ -58,16 +77,20 @@ def _print_json(**fields: Any) -> None:
 @verbs.command("run")
 @options.planning
 @click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Trials at once.")
+@click.option("--slurm", is_flag=True, help="Run it on the matrix's nightly hosts, through Slurm.")
 @options.in_full
-def run_verb(jobs: int | None, in_full: bool, as_json: bool, **given: Any) -> int:
+def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **given: Any) -> int:
     """Run a suite, store its records and print the table.
 
     \b
       allocmatrix run --allocator tcmalloc --driver 'compat-*'
       allocmatrix run --add-allocator ours=/opt/lib/libjemalloc.so.2 --allocator ours
     """
+    judge_options = ["--all"] * in_full + ["--format=json"] * as_json
+    if slurm:
+        return run_on_slurm(_host_plan(given, "a Slurm job"), _launcher(), jobs, judge_options)
     with built(_plan(given), _launcher()) as build:
-        return sweep(build, jobs, ["--all"] * in_full + ["--format=json"] * as_json)
+        return sweep(build, jobs, judge_options)
 
 
 @verbs.command("plan")
@@ -122,7 +145,7 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
     """Pack a selection for a GPU host with no network, compiler, Python, CMake or root."""
     archive_mode(output)
     size = parse_size(part_size) if part_size else None
-    plan = _plan(given)
+    plan = _host_plan(given, "a bundle")
     with built(plan, "./allocmatrix") as build:
         files = write_bundle(build, output, size)
     name = shlex.quote(output.name)
@@ -144,8 +167,7 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
 @options.selectors
 @click.option("--format", "form", type=click.Choice(["terminal", "markdown", "json"]))
 @options.in_full
-@click.option("--publish", "publishing", is_flag=True, help="Copy the compact form into results/.")
-@click.option("--publish-to", type=click.Path(path_type=Path), help="The same, into this folder.")
+@options.publishing
 def report_verb(records: tuple[Path, ...], **given: Any) -> int:
     """Merge record files, or folders of them, into the table.
 
@@ -154,7 +176,7 @@ def report_verb(records: tuple[Path, ...], **given: Any) -> int:
     plan = _no_cells(given)
     paths = record_paths([*records, *filter(None, [given["results"]])])
     selectors = plan.request.selectors
-    target = given["publish_to"] or (PUBLISHED if given["publishing"] else None)
+    target = _publishing_target(given)
     if target and selectors:
         raise BadInput("a run is published whole; leave out the selectors")
     if given["as_json"] and given["form"] not in (None, "json"):
@@ -166,6 +188,59 @@ def report_verb(records: tuple[Path, ...], **given: Any) -> int:
         if target and (code := publish(build, paths, target)):
             return code
         return exit_code(judge(build, "report", *arguments, "--", *([target] if target else paths)))
+
+
+@verbs.command("merge")
+@click.argument("records", nargs=-1, type=click.Path(path_type=Path))
+@options.basics
+@click.option("--expect", multiple=True, metavar="LABEL", help="A host that must have reported.")
+@click.option("--expect-hosts", is_flag=True, help="Expect the matrix's nightly hosts.")
+@click.option(
+    "--summary", type=click.Path(path_type=Path), help="Append the Markdown to this file."
+)
+@options.in_full
+@options.publishing
+def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) -> int:
+    """Judge the records of several hosts or shards as one run.
+
+    With --publish, a record is published only if an outcome or a fingerprint has changed, or a
+    month has passed.
+    """
+    plan = _no_cells(given)
+    named = [*records, *filter(None, [given["results"]])]
+    if not named:
+        raise BadInput("name the records of one sweep, or their folder")
+    labels = [*given["expect"], *(nightly_hosts(plan.matrix) if given["expect_hosts"] else [])]
+    # Where no host reported, not even the folder may have come to be.
+    paths = [path for path in named if path.exists()] if labels else record_paths(named)
+    with built(plan, _launcher()) as build:
+        if summary:
+            append_summary(merge(build, paths, labels, "--format=markdown"), summary)
+        shown = ["--all"] * given["in_full"] + ["--format=json"] * given["as_json"]
+        code = exit_code(merge(build, paths, labels, *shown))
+        target = _publishing_target(given)
+        published = publish(build, paths, target, changes_only=True) if target else 0
+        return code or published
+
+
+@verbs.command("hosts")
+@options.basics
+def hosts_verb(as_json: bool, **given: Any) -> None:
+    """List the matrix's nightly hosts."""
+    hosts = nightly_hosts(_no_cells(given).matrix)
+    print(json.dumps({"schema": 1, "hosts": hosts}) if as_json else "\n".join(hosts))
+
+
+@verbs.command("images")
+@options.basics
+@click.option("--platform", multiple=True, metavar="NAME", help="A name or glob; repeatable.")
+def images_verb(as_json: bool, **given: Any) -> None:
+    """Build the images of the platforms that have a `base`, from docker/."""
+    digests = build_images(_no_cells(given))
+    if as_json:
+        _print_json(images=digests)
+    else:
+        print("\n".join(f"{name}  {digest}" for name, digest in digests.items()))
 
 
 @verbs.command("fetch")
@@ -209,6 +284,22 @@ def prepare_verb(build: Path, suite: str, words: str) -> None:
         raise BadInput(f"ALLOCMATRIX_OPTIONS: {error}") from error
     given = plan_verb.make_context("ALLOCMATRIX_OPTIONS", arguments).params
     prepare(_plan(given), build, str(ROOT / "allocmatrix"))
+
+
+@verbs.command("start-platform", hidden=True)
+@click.argument("name")
+@click.option("--stage", type=click.Path(path_type=Path), required=True)
+def start_platform_verb(name: str, stage: Path) -> None:
+    """CTest's fixture for a platform."""
+    start_platform(name, stage)
+
+
+@verbs.command("watch-containers", hidden=True)
+@click.argument("owner")
+@click.argument("record", type=click.Path(path_type=Path))
+def watch_containers_verb(owner: str, record: Path) -> None:
+    """Removes a run's containers if its owner ends before it does."""
+    watch(owner, record)
 
 
 def main() -> NoReturn:

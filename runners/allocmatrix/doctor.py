@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from allocmatrix import provision, toolchain
+from allocmatrix import gpu_passing, provision, toolchain
 from allocmatrix.build import built
+from allocmatrix.engine import Engine, EngineError
 from allocmatrix.errors import BadInput, Failure, NoAnswer
 from allocmatrix.files import cache
 from allocmatrix.matrix import Matrix
@@ -69,6 +70,27 @@ def _machine(plan: Plan) -> Iterator[Finding]:
     system = f"{facts['os']}, glibc {facts['glibc']}, {facts['architecture']}"
     yield Finding("platform", "ok", f"{system}, {facts['page_size'] // 1024} KiB pages")
 
+    yield from _gpus(plan, facts)
+    yield from _containers(plan.matrix, facts)
+
+
+def _containers(matrix: Matrix, facts: dict[str, Any]) -> Iterator[Finding]:
+    try:
+        engine = Engine.find()
+    except EngineError as error:
+        yield Finding("engine", "missing", str(error), "only container platforms need one")
+        return
+    yield Finding("engine", "ok", f"{engine.program} {engine.version}")
+    for way, lack in gpu_passing.ways(engine, facts).items():
+        yield Finding(f"gpu by {way}", "missing" if lack else "ok", lack or "possible here")
+    for name, definition in matrix.platforms.items():
+        try:
+            yield Finding(f"platform {name}", "ok", engine.image(name, definition).digest)
+        except EngineError as error:
+            yield Finding(f"platform {name}", "missing", str(error))
+
+
+def _gpus(plan: Plan, facts: dict[str, Any]) -> Iterator[Finding]:
     driver = facts.get("drivers", {}).get("installed")
     if driver:
         module = facts["kernel_module"] or "not loaded"

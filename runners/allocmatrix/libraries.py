@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,9 +100,12 @@ def system_library(name: str) -> Path | None:
     return next((it for it in places if it.is_file() and not read_library(it).fault), None)
 
 
-def system_package(path: Path) -> str | None:
-    """The name and version of the distribution's package that holds the file."""
-    owner = _output("dpkg-query", "--search", str(path)).partition(": ")[0]
+def system_package(path: Path, output: Callable[..., str] = _output) -> str | None:
+    """The name and version of the distribution's package that holds the file.
+
+    `output` runs a command there, and gives "" if that fails.
+    """
+    owner = output("dpkg-query", "--search", str(path)).partition(": ")[0]
     if owner:
-        return _output("dpkg-query", "--show", "--showformat=${Package} ${Version}", owner) or None
-    return _output("rpm", "-qf", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}", str(path)) or None
+        return output("dpkg-query", "--show", "--showformat=${Package} ${Version}", owner) or None
+    return output("rpm", "-qf", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}", str(path)) or None

@@ -15,6 +15,7 @@ from allocmatrix.files import ROOT
 
 AXES = ("case", "allocator", "link", "toolkit", "cudart", "driver", "platform", "env")
 NONE = "none"  # the toolkit, cudart and driver of a control
+HOST = "host"
 _USUAL_ALLOCATORS = ("glibc", "tcmalloc", "jemalloc", "mimalloc")
 _SOURCES = ("conda", "system", "path")
 
@@ -43,6 +44,21 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Platform:
+    image: str
+    base: str | None  # what `images` builds it from, if it is one of ours
+    gpu: str
+
+
+@dataclass(frozen=True)
+class Nightly:
+    hosts: list[str]
+    shards: int
+    sbatch: list[str]
+    wait: float
+
+
+@dataclass(frozen=True)
 class Row:
     names: dict[str, list[str]]  # for the axes that the row names
     trials: int
@@ -67,6 +83,8 @@ class Matrix:
     toolkits: dict[str, Source]
     drivers: dict[str, Source]
     envs: dict[str, dict[str, str]]
+    platforms: dict[str, Platform]  # without the host
+    nightly: Nightly
     defaults: dict[str, list[str]] = field(default_factory=dict)
     suites: dict[str, Suite] = field(default_factory=dict)
 
@@ -78,7 +96,7 @@ class Matrix:
             "toolkit": list(self.toolkits),
             "cudart": ["shared", "static"],
             "driver": list(self.drivers),
-            "platform": ["host"],
+            "platform": [HOST, *self.platforms],
             "env": list(self.envs),
         }[axis]
 
@@ -151,6 +169,8 @@ def read_matrix(path: Path) -> Matrix:
         toolkits=_sources(source, "toolkits", "host"),
         drivers=_sources(source, "drivers", "installed"),
         envs={"plain": {}} | envs,
+        platforms=_platforms(source),
+        nightly=_nightly(data.get("nightly") or {}),
     )
     usual = [name for name in matrix.allocators if name in _USUAL_ALLOCATORS]
     matrix.defaults = {axis: matrix.names(axis)[:1] for axis in AXES}
@@ -234,6 +254,30 @@ def _sources(source: Document, section: str, own: str) -> dict[str, Source]:
             path=_absolute(source.path.parent, keys["path"]) if "path" in keys else None,
         )
     return sources
+
+
+def _platforms(source: Document) -> dict[str, Platform]:
+    platforms = {}
+    for name, entry in (source.data.get("platforms") or {}).items():
+        keys = entry or {}
+        if name == HOST and keys:
+            raise source.error(("platforms", name), "'host' is no container; use another name")
+        if name == HOST:
+            continue
+        if not keys.keys() & {"image", "base"}:
+            raise source.error(("platforms", name), f"'{name}' needs `image` or `base`")
+        image = keys.get("image", f"allocmatrix-{name.replace('+', '-')}")
+        platforms[name] = Platform(image, keys.get("base"), keys.get("gpu", "auto"))
+    return platforms
+
+
+def _nightly(keys: dict[str, Any]) -> Nightly:
+    return Nightly(
+        hosts=list(dict.fromkeys(as_list(keys.get("hosts")))),
+        shards=int(keys.get("shards", 1)),
+        sbatch=as_list(keys.get("sbatch")),
+        wait=float(keys.get("wait", 12 * 3600)),
+    )
 
 
 def _axis_names(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +24,16 @@ class _Seconds(click.FloatRange):
         if math.isnan(number):
             self.fail(f"{value} is no number.", param, ctx)
         return number
+
+
+class _Shard(click.ParamType[tuple[int, int]]):
+    name = "I/N"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", value)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            self.fail(f"write I/N, with I from 1 to N, not '{value}'.", param, ctx)
+        return int(found[1]), int(found[2])
 
 
 _PATH = click.Path(path_type=Path, readable=False)
@@ -71,6 +82,13 @@ planning = _group(
     click.option("--timeout", type=_SECONDS, help="When a trial is a hang."),
     click.option("--seed", type=click.IntRange(0, 10**15), metavar="N", help="Of the first trial."),
     require_gpu,
+    click.option("--shard", type=_Shard(), help="Only the I-th of N even parts of the cells."),
+    click.option("--label", metavar="NAME", help="Of this host, for `merge --expect`."),
+    click.option("--batch", metavar="NAME", help="That the parts of one night share."),
+)
+publishing = _group(
+    click.option("--publish", is_flag=True, help="Copy the compact form into results/."),
+    click.option("--publish-to", type=_PATH, metavar="DIR", help="The same, into this folder."),
 )
 
 

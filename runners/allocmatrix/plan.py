@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from allocmatrix.errors import BadInput, hint
-from allocmatrix.files import LOCAL_RUNS, ROOT, say
-from allocmatrix.matrix import AXES, NONE, Matrix, Row, read_matrix
+from allocmatrix.files import LOCAL_RUNS, ROOT, say, short_hash
+from allocmatrix.matrix import AXES, HOST, NONE, Matrix, Row, read_matrix
 
 CELL_LIMIT = 200_000
 
@@ -64,6 +64,9 @@ class Request:
     require_gpu: bool = False
     offline: bool = False
     results: Path = LOCAL_RUNS
+    shard: tuple[int, int] | None = None
+    label: str | None = None
+    batch: str | None = None
 
 
 @dataclass
@@ -77,11 +80,23 @@ class Plan:
     controls: dict[Cell, Effort] = field(default_factory=dict)
     # What a replay command needs besides the cell's axes.
     replay_options: list[str] = field(default_factory=list)
+    # Where this run stands in a sweep over several hosts or shards.
+    part: dict[str, str | int] = field(default_factory=dict)
+
+    @property
+    def platforms(self) -> list[str]:
+        """Those that need containers."""
+        return sorted({cell.platform for cell in self.cells} - {HOST})
+
+    def takes_from_image(self, cell: Cell) -> bool:
+        """Whether the cell's allocator is the image's own package, which is not here to stage."""
+        return cell.platform != HOST and bool(self.matrix.allocators[cell.allocator].system)
 
     def controls_of(self, cell: Cell) -> list[Cell]:
         """The same under glibc, and on the plan's other drivers."""
         others = (cell._replace(driver=driver) for driver in self.matrix.drivers)
-        related = [cell.glibc_control, *(other for other in others if other in self.cells)]
+        planned = (other for other in others if other in self.cells or other in self.controls)
+        related = [cell.glibc_control, *planned]
         return [control for control in related if control != cell]
 
     def estimated_seconds(self) -> float:
@@ -130,10 +145,32 @@ def make_plan(request: Request) -> Plan:
             say(f"Note: the selectors leave out the added {axis} '{name}'")
 
     plan.cells = dict(sorted(plan.cells.items()))
+    plan.part = {key: text for key in ("label", "batch") if (text := getattr(request, key))}
+    if request.shard:
+        _keep_shard(plan, *request.shard)
     for cell, effort in plan.cells.items():
         if cell.glibc_control not in plan.cells:
             _add(plan.controls, cell.glibc_control, effort)
     return plan
+
+
+def require_shards(plan: Plan, count: int) -> None:
+    if count > len(plan.cells):
+        raise BadInput(f"{len(plan.cells)} cells cannot fill {count} shards")
+
+
+def _keep_shard(plan: Plan, index: int, count: int) -> None:
+    """Deals the sorted cells out in turn. Neighbours share a case, so the time is even too."""
+    require_shards(plan, count)
+    own = dict(list(plan.cells.items())[index - 1 :: count])
+    related = {other for cell in own for other in plan.controls_of(cell)} - own.keys()
+    plan.part |= {
+        "shard": index,
+        "shards": count,
+        "plan": short_hash(*(it.id for it in plan.cells)),
+    }
+    plan.controls = {cell: effort for cell, effort in plan.cells.items() if cell in related}
+    plan.cells = own
 
 
 def _suite_name(matrix: Matrix, asked: str | None) -> str:
@@ -162,12 +199,27 @@ def _row_names(matrix: Matrix, row: Row, chosen: dict[str, list[str]], axis: str
     return [name for name in dict.fromkeys(names) if name in chosen.get(axis, names)]
 
 
+def _impossible(matrix: Matrix, cell: Cell) -> str | None:
+    allocator = matrix.allocators[cell.allocator]
+    if cell.link == "static" and not allocator.archive:
+        return "only an allocator with an `archive` can be linked statically"
+    if (
+        cell.platform != HOST
+        and allocator.system
+        and (cell.link != "preload" or allocator.forwarder)
+    ):
+        return "an image's own allocator can only be preloaded"
+    if cell.cudart == "static" and matrix.cases[cell.case].loads_runtime:
+        return "a case that loads the runtime needs the shared one"
+    return None
+
+
 def _possible_cells(
     matrix: Matrix, axes: list[list[str]], chosen: dict[str, list[str]]
 ) -> Iterator[Cell]:
     asks_for_cuda = "case" not in chosen and chosen.keys() & {"toolkit", "cudart", "driver"}
     for cell in itertools.starmap(Cell, itertools.product(*axes)):
-        if cell.link == "static" and not matrix.allocators[cell.allocator].archive:
+        if _impossible(matrix, cell):
             continue
         if matrix.cases[cell.case].kind != "control":
             yield cell
@@ -195,8 +247,10 @@ def _add(cells: dict[Cell, Effort], cell: Cell, effort: Effort) -> None:
 
 
 def _require_cells(plan: Plan, chosen: dict[str, list[str]]) -> None:
-    static = "static" in chosen.get("link", [])
-    why = "; only an allocator with an `archive` can be linked statically" if static else ""
+    asked = (chosen.get(axis) or plan.matrix.defaults[axis] for axis in AXES)
+    sample = itertools.islice(itertools.starmap(Cell, itertools.product(*asked)), CELL_LIMIT)
+    reason = next(filter(None, (_impossible(plan.matrix, cell) for cell in sample)), None)
+    why = f"; {reason}" if reason else ""
     if not plan.cells:
         raise BadInput(f"no cell of the suite '{plan.suite}' is left by the selectors{why}")
     for axis, globs in plan.request.selectors.items():

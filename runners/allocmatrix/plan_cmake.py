@@ -1,12 +1,13 @@
 """Writes the plan as calls of the functions in cmake/."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from allocmatrix.errors import BadInput
 from allocmatrix.files import ROOT, short_hash, write_if_changed
 from allocmatrix.libraries import system_library
-from allocmatrix.matrix import NONE
+from allocmatrix.matrix import HOST, NONE
 from allocmatrix.plan import Cell, Plan
 from allocmatrix.plan_file import allocator_library, obstacle, program_of, runtime_library
 from allocmatrix.stage import Stage, case_hash, content_hash, staged_name
@@ -58,6 +59,8 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
         yield _call(
             "allocmatrix_program", program, cell.case, *built_from, *_linking(cell, plan, stage)
         )
+    for name in plan.platforms:
+        yield _call("allocmatrix_platform", name, sys.executable)
     for cell in plan.cells:
         yield _test(cell, plan)
 
@@ -96,7 +99,8 @@ def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
         libraries.append(stage.folder / allocator_library(cell, plan, stage))
 
     if cell.cudart == "shared":
-        libraries.append(stage.folder / runtime_library(cell, stage))
+        if not plan.matrix.cases[cell.case].loads_runtime:
+            libraries.append(stage.folder / runtime_library(cell, stage))
         search.append(f"toolkits/{cell.toolkit}")
     elif cell.cudart == "static" and (static := stage.toolkits[cell.toolkit].static):
         libraries.append(_snapshot(static, stage))
@@ -107,5 +111,6 @@ def _test(cell: Cell, plan: Plan) -> str:
     case = plan.matrix.cases[cell.case]
     flags = ["GPU"] if cell.driver != NONE else []
     flags += ["ALONE"] if "quiet-gpu" in case.needs else []
+    flags += ["PLATFORM", cell.platform] if cell.platform != HOST else []
     labels = [f"{axis}={name}" for axis, name in cell._asdict().items()]
     return _call("allocmatrix_cell", cell.id, *flags, "LABELS", *labels, cell.allocator)

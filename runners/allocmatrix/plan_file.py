@@ -1,6 +1,7 @@
 """Writes plan.jsonl, from which the supervisor runs cells: a header, then a line for each cell."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from allocmatrix import RELEASE, known_issues
@@ -23,7 +24,7 @@ def program_of(cell: Cell, stage: Stage) -> str:
 
 def obstacle(cell: Cell, plan: Plan, stage: Stage) -> tuple[str, str] | None:
     """The verdict and reason of a cell whose program cannot be built."""
-    for axis in ("allocator", "toolkit"):
+    for axis in ("toolkit",) if plan.takes_from_image(cell) else ("allocator", "toolkit"):
         if reason := stage.absent.get((axis, getattr(cell, axis))):
             return "skip", reason
     if cell.cudart == "static" and not stage.toolkits[cell.toolkit].static:
@@ -89,7 +90,9 @@ def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
         "controls": [control.id for control in plan.controls_of(cell)],
         "glibc_control": cell.glibc_control.id if cell != cell.glibc_control else None,
     }
-    if cell.allocator in stage.allocators:
+    if plan.takes_from_image(cell):
+        line["system"] = matrix.allocators[cell.allocator].system
+    elif cell.allocator in stage.allocators:
         _add_allocator(line, cell, plan, stage)
     if cell.toolkit != NONE and cell.toolkit in stage.toolkits:
         _add_toolkit(line, cell, stage)
@@ -113,6 +116,9 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, A
         "test_double": plan.matrix.test_double,
         "drivers": {name: f"drivers/{name}/libcuda.so.1" for name in stage.drivers},
         "device_selections": sorted(selections),
+        "platforms": {name: asdict(plan.matrix.platforms[name]) for name in plan.platforms},
+        "system_libraries": sorted({name for line in lines for name in line.get("system", ())}),
+        "part": plan.part or None,
     }
     # The supervisor finds a cell by how its line starts, so: `id` first, and no spaces.
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *lines))

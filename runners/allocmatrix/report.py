@@ -1,4 +1,4 @@
-"""`report`: has the judge merge records, and publish them."""
+"""`report` and `merge`: has the judge merge records, and publish them."""
 
 import subprocess
 from collections.abc import Sequence
@@ -19,17 +19,34 @@ def record_paths(named: Sequence[Path]) -> list[Path]:
     return list(named) or [folder for folder in (PUBLISHED, LOCAL_RUNS) if folder.is_dir()]
 
 
-def publish(build: Build, records: Sequence[Path], folder: Path) -> int:
+def publish(build: Build, records: Sequence[Path], folder: Path, changes_only: bool = False) -> int:
     """Copies the records' compact form into the folder, and makes its table anew."""
     page = folder / "README.md"
     if page.exists() and not page.read_bytes().startswith(_TITLE):
         raise BadInput(f"{page} is not a table of allocmatrix's, and publishing would replace it")
-    if code := exit_code(judge(build, "publish", f"--to={folder}", "--", *records)):
+    verb = "publish-changes" if changes_only else "publish"
+    if code := exit_code(judge(build, verb, f"--to={folder}", "--", *records)):
         return code
+    if not (folder / "runs").is_dir():
+        return 0
     command = judge(build, "report", "--format=markdown", "--", folder / "runs")
     table = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if table.returncode:
         raise NoAnswer(f"a record in {folder} is damaged; `report --results {folder}` names it")
-    write_if_changed(page, table.stdout)
-    say(f"Published; the table is {page}")
+    if write_if_changed(page, table.stdout):
+        say(f"The published table is {page}")
     return 0
+
+
+def merge(
+    build: Build, records: Sequence[Path], labels: Sequence[str], *options: str
+) -> list[str | Path]:
+    """The judge's command line for the verdict on a whole sweep."""
+    return judge(
+        build, "merge", *(f"--expect={label}" for label in labels), *options, "--", *records
+    )
+
+
+def append_summary(command: Sequence[str | Path], summary: Path) -> None:
+    with summary.open("ab") as file:
+        subprocess.run(command, stdout=file, check=False)

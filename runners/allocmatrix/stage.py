@@ -61,7 +61,8 @@ def fill_stage(plan: Plan, store: Store, folder: Path) -> Stage:
         ("toolkit", _add_toolkit),
         ("driver", _add_driver),
     ):
-        for name in sorted({getattr(cell, axis) for cell in cells}):
+        staged = (it for it in cells if axis != "allocator" or not plan.takes_from_image(it))
+        for name in sorted({getattr(cell, axis) for cell in staged}):
             try:
                 prefix = add(stage, plan, store, name)
             except Absent as reason:
@@ -93,14 +94,19 @@ def _add_driver(stage: Stage, plan: Plan, store: Store, name: str) -> Prefix | N
     if name in (NONE, "installed"):
         return None
     files = provision.driver_files(name, plan.matrix.drivers[name], store)
+    _fill(stage.folder / "drivers" / name, {}, driver_links(files.folder))
+    stage.drivers.append(name)
+    return files.prefix
+
+
+def driver_links(folder: Path) -> dict[str, str]:
+    """A driver's libraries: each real file's name leads to its path, and its other names to it."""
     links: dict[str, str] = {}
-    for path in files.folder.iterdir():
+    for path in sorted(folder.iterdir()):
         if _DRIVER_FILE.fullmatch(path.name) and path.is_file():
             real = path.resolve()
             links |= {path.name: real.name, real.name: str(real)}
-    _fill(stage.folder / "drivers" / name, {}, links)
-    stage.drivers.append(name)
-    return files.prefix
+    return links
 
 
 def _copy(folder: Path, library: Library, keep: str = "") -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from allocmatrix.build import Build, cores, follow
+from allocmatrix.container_cleanup import OWNER_VARIABLE, remove_containers_of
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import say
 
@@ -25,7 +26,7 @@ def sweep(build: Build, jobs: int | None, judge_options: Sequence[str]) -> int:
     if begun.returncode:
         return begun.returncode if begun.returncode > 0 else NoAnswer.exit_code
     record = os.fsdecode(begun.stdout.rstrip(b"\n"))
-    run = {"ALLOCMATRIX_RUN": record}
+    run = {"ALLOCMATRIX_RUN": record, OWNER_VARIABLE: str(os.getpid())}
     width = str(jobs or min(max(cores(), 2), _WIDEST))
 
     ctest: list[str | Path] = [build.cmake / "ctest", "--test-dir", build.folder, "-j", width]
@@ -38,6 +39,8 @@ def sweep(build: Build, jobs: int | None, judge_options: Sequence[str]) -> int:
         subprocess.run([supervisor, "finish", "all", width], env=os.environ | run, check=False)
     except KeyboardInterrupt:
         say(f"\nInterrupted. The cells that finished are in {record}")
+        if build.has_platforms:
+            remove_containers_of(Path(record).stem)
         raise
     return exit_code(judge(build, "run", *judge_options, "--", record))
 

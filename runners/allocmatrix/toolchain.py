@@ -25,6 +25,7 @@ LIBRARIES = Wanted(
     )
 )
 CMAKE = Wanted(("cmake=4.1", "ninja=1.13"), with_dependencies=True)
+ACTIONLINT = Wanted(("actionlint=1.7.12",))  # for tests/run
 
 
 def sysroot() -> Wanted:
@@ -37,7 +38,7 @@ def compiler() -> Wanted:
 
 
 def everything() -> list[Wanted]:
-    return [LIBRARIES, sysroot(), CMAKE, compiler()]
+    return [LIBRARIES, sysroot(), CMAKE, compiler(), ACTIONLINT]
 
 
 def host_compiler() -> str | None:
