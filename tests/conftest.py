@@ -31,6 +31,7 @@ def fake_driver(tmp_path):
         flags = [f"-D{name}={value}" for name, value in behaviour.items()]
         compile_library(FIXTURES / "fake_driver.c", library, "-Wl,-soname,libcuda.so.1", *flags)
         (folder / "libcuda.so.1").symlink_to(library.name)
+        (folder / "libnvidia-ml.so.1").symlink_to(library.name)
         return folder
 
     return build

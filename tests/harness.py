@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,8 +54,7 @@ def call(*command, cwd=ROOT, env=None, **options):
 
 
 def launcher():
-    # The Python that the virtual environment was made from, whose packages are set up already.
-    return [sys._base_executable, ROOT / "allocmatrix"]
+    return [sys.executable, ROOT / "allocmatrix"]
 
 
 class Harness:
@@ -61,9 +62,12 @@ class Harness:
         self.folder = folder
         self.results = folder / "runs"
 
-    def __call__(self, verb, *arguments, **options):
+    def command(self, verb, *arguments):
         results = ["--results", self.results] if verb == "run" else []
-        return call(*launcher(), verb, "--offline", *results, *arguments, **options)
+        return [*launcher(), verb, "--offline", *results, *arguments]
+
+    def __call__(self, verb, *arguments, **options):
+        return call(*self.command(verb, *arguments), **options)
 
     def doubles(self, case, *arguments, **options):
         return self("run", *DOUBLES, "--json", "--case", case, *arguments, **options)
@@ -86,8 +90,8 @@ class Harness:
         return path
 
 
-def store():
-    return Store(ROOT / "matrix.yaml", offline=True)
+def store(offline=True):
+    return Store(ROOT / "matrix.yaml", offline)
 
 
 def compile_library(source, output, *flags):
@@ -111,3 +115,35 @@ def require(present, what):
 
 def is_alive(pid):
     return Path(f"/proc/{pid}").exists()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+class Tree:
+    """A build folder, made in the usual CMake way."""
+
+    def __init__(self, harness, *options):
+        self.tools = toolchain.cmake_folder(store())
+        self.build = harness.folder / "a build"
+        words = shlex.join(["--offline", "--results", str(harness.results), *map(str, options)])
+        settings = [f"-DALLOCMATRIX_OPTIONS={words}", f"-DALLOCMATRIX_PYTHON={launcher()[0]}"]
+        if (self.tools / "ninja").exists():
+            settings += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={self.tools / 'ninja'}"]
+        self.cmake("-S", ROOT, "-B", self.build, *settings)
+        self.cmake("--build", self.build, "-j2")
+
+    def cmake(self, *arguments):
+        result = call(self.tools / "cmake", *arguments)
+        assert result.code == 0, result.out + result.err
+
+    def ctest_command(self, *arguments):
+        return [self.tools / "ctest", "--test-dir", self.build, "-j4", *arguments]
+
+    def ctest(self, *arguments):
+        return call(*self.ctest_command(*arguments))

@@ -1,31 +1,10 @@
 """The usual CMake way."""
 
 import json
-import shlex
 
 import pytest
 
-from allocmatrix import toolchain
-from harness import DOUBLES, ROOT, call, launcher, store
-
-
-class Tree:
-    def __init__(self, harness, *options):
-        self.tools = toolchain.cmake_folder(store())
-        self.build = harness.folder / "a build"
-        words = shlex.join(["--offline", "--results", str(harness.results), *map(str, options)])
-        settings = [f"-DALLOCMATRIX_OPTIONS={words}", f"-DALLOCMATRIX_PYTHON={launcher()[0]}"]
-        if (self.tools / "ninja").exists():
-            settings += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={self.tools / 'ninja'}"]
-        self.cmake("-S", ROOT, "-B", self.build, *settings)
-        self.cmake("--build", self.build, "-j2")
-
-    def cmake(self, *arguments):
-        result = call(self.tools / "cmake", *arguments)
-        assert result.code == 0, result.out + result.err
-
-    def ctest(self, *arguments):
-        return call(self.tools / "ctest", "--test-dir", self.build, "-j4", *arguments)
+from harness import DOUBLES, Tree
 
 
 @pytest.fixture(scope="module")

@@ -4,12 +4,11 @@ import re
 import shlex
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from harness import DOUBLES, call, is_alive, launcher
+from harness import DOUBLES, is_alive, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -158,17 +157,9 @@ def descendants(pid):
     return children + [below for child in children for below in descendants(child)]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
-
-
 def test_an_interrupt_leaves_no_process_and_keeps_the_finished_cells(harness):
     cases = ["--case", "outcome/passes", "--case", "outcome/hangs_in_grandchild"]
-    command = [*launcher(), "run", "--offline", "--results", harness.results, *DOUBLES, *cases]
+    command = harness.command("run", *DOUBLES, *cases)
 
     def hanging():
         try:
@@ -186,5 +177,5 @@ def test_an_interrupt_leaves_no_process_and_keeps_the_finished_cells(harness):
             process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 130
     wait_until(lambda: not any(map(is_alive, started)))
-    report = call(*launcher(), "report", "--offline", "--json", harness.results)
+    report = harness("report", "--json", harness.results)
     assert report.cell(case="outcome/passes")["verdict"] == "pass"

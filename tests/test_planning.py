@@ -135,8 +135,8 @@ def test_a_selector_narrows_what_rows_name():
 def test_a_selector_replaces_a_default():
     plan = shipped(driver=("compat-590",), toolkit=("12.2",))
     assert {(cell.driver, cell.toolkit) for cell in plan.cells} == {("compat-590", "12.2")}
-    assert {cell.case for cell in plan.cells} == set(plan.matrix.cases) - {
-        "loading/deep_bind_plugin"
+    assert {cell.case for cell in plan.cells} == {
+        name for name, case in plan.matrix.cases.items() if case.kind != "control"
     }
 
 
