@@ -23,8 +23,10 @@ function(allocmatrix_cell id)
   set_tests_properties("${id}" PROPERTIES ${properties} LABELS "${cell_LABELS}")
 endfunction()
 
-configure_file(cmake/ctest_begin.cmake ctest_begin.cmake COPYONLY)
-configure_file(cmake/ctest_finish.sh ctest_finish.sh COPYONLY)
+# Links, since CMake sets the mode of a copy each time, which only the build's first user may do.
+foreach(step ctest_begin.cmake ctest_finish.sh)
+  file(CREATE_LINK "${CMAKE_SOURCE_DIR}/cmake/${step}" "${CMAKE_BINARY_DIR}/${step}" SYMBOLIC)
+endforeach()
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_BINARY_DIR}/ctest_begin.cmake")
 file(WRITE "${CMAKE_BINARY_DIR}/CTestCustom.cmake"
      "set(CTEST_CUSTOM_POST_TEST \"/bin/sh ctest_finish.sh\")\n")

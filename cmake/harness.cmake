@@ -5,7 +5,8 @@ include_directories("${runners}/common")
 function(add_static_program name)
   add_executable(${name} ${ARGN} "${runners}/shims/find_object.c")
   target_link_libraries(${name} PRIVATE common)
-  target_link_options(${name} PRIVATE -static -Wl,--gc-sections)
+  # From gcc 14 on, libgcc's unwinder needs what glibc 2.28 keeps in libpthread.
+  target_link_options(${name} PRIVATE -static -pthread -Wl,--gc-sections)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
 endfunction()
 
@@ -22,7 +23,6 @@ add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c")
 foreach(library dw elf z bz2 lzma zstd)
   target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
 endforeach()
-target_link_libraries(allocmatrix-cell PRIVATE pthread)
 
 add_executable(allocmatrix-probe "${runners}/probe/probe.c" "${runners}/probe/nvml.c")
 target_link_libraries(allocmatrix-probe PRIVATE dl)
