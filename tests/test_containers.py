@@ -9,10 +9,12 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 
 import pytest
 
-from harness import ROOT, Result, Tree, call, is_alive, require, wait_until
+from allocmatrix.files import cache
+from harness import ROOT, Result, Tree, call, is_alive, launcher, require, wait_until
 
 IMAGE = "allocmatrix-debian-13"
 PLATFORM = f"platforms:\n  box: {{image: {IMAGE}}}\n"
@@ -327,3 +329,32 @@ def test_doctor_says_how_the_gpu_can_get_in(harness, fake_driver):
     assert (states["engine"], states["gpu by nodes"], states["platform debian-13"]) == ("ok",) * 3
     has_toolkit = bool(shutil.which("nvidia-container-runtime-hook"))
     assert states["gpu by gpus"] == ("ok" if has_toolkit else "missing")
+
+
+def test_an_outage_names_no_image_and_leaves_the_table_once_the_cell_has_run(harness):
+    target = harness.folder / "published"
+    private = "platforms:\n  box: {image: our-secret-service}\n"
+    for platforms, not_tested in ((private, 1), (PLATFORM, 0)):
+        rows = "suites: {quick: [{case: loading/dlopen_tls_plugin}]}\n"
+        time.sleep(1)  # a run's id orders it by the second
+        harness("run", "--matrix", harness.write("m.yaml", platforms + rows), "--platform=box")
+        harness("report", harness.results, "--publish-to", target)
+        assert harness("report", "--json", target).json["counts"]["not_tested"] == not_tested
+    assert not any("secret" in path.read_text() for path in target.rglob("*.*"))
+
+
+def test_a_newer_compiler_builds_the_harness_and_another_user_can_reconfigure_it(harness):
+    image = "allocmatrix-test-compiler"
+    require(call("docker", "image", "inspect", image).code == 0, f"the image {image} of .ci/run")
+    build = harness.folder / "build"
+    words = "--options=--offline --case loading/dlopen_tls_plugin --allocator glibc"
+    assert call(*launcher(), "prepare", "--build", build, words).code == 0
+    mounts = [f"--volume={path}:{path}:ro" for path in (ROOT, cache())]
+    configure = shlex.join(["cmake", "-GNinja", "-DALLOCMATRIX_PREPARED=ON", "-B/b", f"-S{ROOT}"])
+    script = (
+        f"cp -r /prepared /b && {configure} && ninja -C /b && chmod -R a+rwX /b"
+        f" && setpriv --reuid=1000 {configure}"
+    )
+    options = ["--rm", "--network=none", f"--volume={build}:/prepared:ro", *mounts]
+    result = call("docker", "run", *options, image, "sh", "-c", script)
+    assert result.code == 0, result.out + result.err

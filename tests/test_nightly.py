@@ -148,3 +148,21 @@ def test_no_stranger_can_reach_a_self_hosted_runner():
         workflow = yaml.load(path.read_text(), yaml.BaseLoader)
         if any("self-hosted" in job["runs-on"] for job in workflow["jobs"].values()):
             assert set(workflow["on"]) == {"schedule", "workflow_dispatch"}
+
+
+def test_a_shard_of_only_controls_raises_no_alarm_about_the_gpu(harness, fake_driver):
+    env = {"LD_LIBRARY_PATH": fake_driver(), "CUDA_VISIBLE_DEVICES": "0"}
+    cells = ["--case=driver/initialises", "--case=outcome/passes", "--require-gpu", "--label=a"]
+    for shard in ("1/2", "2/2"):
+        assert harness("run", *DOUBLES, *cells, "--shard", shard, env=env).code == 0
+    assert harness("merge", harness.results).code == 0
+
+    controls = ["--case=outcome/passes", "--require-gpu", "--label=b", "--shard=1/1"]
+    harness("run", *DOUBLES, *controls, env=env)
+    result = harness("merge", "--json", harness.results)
+    assert result.json["problems"] == ["b: no cell was verified on the GPU"]
+
+
+def test_a_mistyped_folder_is_named_even_if_every_host_reported(harness, night):
+    result = harness("merge", "--json", "--expect=b", night["b", None], harness.folder / "typo")
+    assert (result.code, result.json["problems"]) == (3, [f"{harness.folder}/typo does not exist"])

@@ -5,6 +5,7 @@ To renew the expected tables after a deliberate change: UPDATE_GOLDEN=1 tests/ru
 
 import json
 import os
+import re
 import socket
 
 import pytest
@@ -138,3 +139,10 @@ def test_glibc_must_share_every_failure_to_clear_an_allocator(harness, lines):
     path = write(harness, "run.jsonl", lines)
     assert harness("report", "--json", path).cell(id=race["id"])["shared_with_glibc"] is False
     assert "crash+fail 8/21" in harness("report", path).out
+
+
+def test_the_readmes_excerpt_comes_from_the_published_table():
+    published = (ROOT / "results" / "README.md").read_text().splitlines()
+    rows = re.findall(r"^\| \w+/\w+ \|.*", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert rows
+    assert set(rows) <= set(published)

@@ -212,7 +212,7 @@ def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) ->
         raise BadInput("name the records of one sweep, or their folder")
     labels = [*given["expect"], *(nightly_hosts(plan.matrix) if given["expect_hosts"] else [])]
     # Where no host reported, not even the folder may have come to be.
-    paths = [path for path in named if path.exists()] if labels else record_paths(named)
+    paths = named if labels else record_paths(named)
     with built(plan, _launcher()) as build:
         if summary:
             append_summary(merge(build, paths, labels, "--format=markdown"), summary)

@@ -86,7 +86,8 @@ class Engine:
             found = json.loads(self.call("image", "inspect", platform.image))[0]
         except EngineError as error:
             client = os.path.basename(self.program)
-            mend = f"allocmatrix images --platform {name}" if platform.base else f"{client} pull"
+            pull = f"{client} pull {platform.image}"
+            mend = f"allocmatrix images --platform {name}" if platform.base else pull
             raise EngineError(
                 f"there is no image {platform.image}; get it with `{mend}`"
             ) from error

@@ -246,15 +246,21 @@ def _add(cells: dict[Cell, Effort], cell: Cell, effort: Effort) -> None:
     cells[cell] = Effort(max(effort.trials, before.trials), longer.duration, longer.timeout)
 
 
-def _require_cells(plan: Plan, chosen: dict[str, list[str]]) -> None:
-    asked = (chosen.get(axis) or plan.matrix.defaults[axis] for axis in AXES)
+def _why_none(matrix: Matrix, chosen: dict[str, list[str]]) -> str:
+    asked = (chosen.get(axis) or matrix.defaults[axis] for axis in AXES)
     sample = itertools.islice(itertools.starmap(Cell, itertools.product(*asked)), CELL_LIMIT)
-    reason = next(filter(None, (_impossible(plan.matrix, cell) for cell in sample)), None)
-    why = f"; {reason}" if reason else ""
+    reason = next(filter(None, (_impossible(matrix, cell) for cell in sample)), None)
+    return f"; {reason}" if reason else ""
+
+
+def _require_cells(plan: Plan, chosen: dict[str, list[str]]) -> None:
     if not plan.cells:
+        why = _why_none(plan.matrix, chosen)
         raise BadInput(f"no cell of the suite '{plan.suite}' is left by the selectors{why}")
     for axis, globs in plan.request.selectors.items():
         used = {getattr(cell, axis) for cell in plan.cells}
         for glob in globs:
-            if NONE not in used and used.isdisjoint(plan.matrix.matching(axis, glob)):
+            names = plan.matrix.matching(axis, glob)
+            if NONE not in used and used.isdisjoint(names):
+                why = _why_none(plan.matrix, chosen | {axis: names})
                 raise BadInput(f"--{axis} {glob} selects no cell of the suite '{plan.suite}'{why}")

@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { DEPTH_LIMIT = 8 };
 
@@ -81,7 +82,10 @@ value *load_runs(const value *paths, value *problems)
 {
     HELD value *by_id = new_object();
     EACH (path, paths) {
-        if (is_folder(text_of(path)))
+        OWNED char *absent = format("%s does not exist", text_of(path));
+        if (access(text_of(path), F_OK) && errno == ENOENT)
+            push(problems, new_text(absent));
+        else if (is_folder(text_of(path)))
             load_folder(text_of(path), 0, by_id, problems);
         else
             load_file(text_of(path), by_id, problems);

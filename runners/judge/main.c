@@ -139,8 +139,8 @@ static int judge(const struct request *request)
         OWNED char *problem = format("%s: missing, it never reported", text_of(name));
         push(problems, new_text(problem));
     }
-    EACH (run, judges ? runs : NULL)
-        summary_doubt_run(field(run, "header"), field(run, "cells"), problems);
+    if (judges)
+        summary_doubt_runs(runs, !is_run, problems);
 
     HELD value *report = build_report(request, runs, problems);
     set(report, "missing", missing);

@@ -79,10 +79,16 @@ static void annotate(value *cell, const value *issues)
 value *merge_runs(const value *runs, const value *issues)
 {
     HELD value *merged = new_object();
+    HELD value *seen = new_object();
     EACH (run, runs) {
         EACH (cell, field(run, "cells")) {
             adopt_run(cell, field(run, "header"));
-            cells_add(merged, cell);
+            /* The runs come newest first. That a cell could not run is no news once it has. */
+            OWNED char *place = format("%s %s %s", text_at(cell, "id"),
+                                       text_at(cell, "kernel_module"), text_at(cell, "host_gpu"));
+            if (!field(cell, "not_tested") || !field(seen, place))
+                cells_add(merged, cell);
+            set_flag(seen, place, true);
         }
     }
     value *cells = cells_in_order(merged);

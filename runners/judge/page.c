@@ -49,6 +49,9 @@ static void write_answer(const struct page *page, const value *report)
                    : format("Run %s, suite %s%s", text_at(run, "run"), text_at(run, "suite"),
                             field(run, "finished") ? "" : ", not finished");
         OWNED char *part = part_name(field(run, "part"));
+        /* A label is only a promise about the driver. */
+        if (*part && field(run, "kernel_module"))
+            append(&part, ", ", "kernel module %s", text_at(run, "kernel_module"));
         if (*part)
             append(&line, " ", "(%s)", part);
         if (flag_at(run, "test_double"))

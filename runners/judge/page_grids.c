@@ -92,8 +92,8 @@ static void write_grid(const struct page *page, const value *grid)
     const value *columns = field(grid, "columns");
     for (size_t first = 0; first < length_of(columns); first += writer->allocators_across)
         write_block(page, rows, columns, first);
-    OWNED char *more = format("%d more passed with another link, toolkit, cudart or env; --all "
-                              "lists them.",
+    OWNED char *more = format("%d more passed with another link, toolkit, cudart, env or "
+                              "fingerprint; --all lists them.",
                               left_out);
     if (left_out)
         writer->paragraph(page->out, more);

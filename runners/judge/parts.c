@@ -4,6 +4,8 @@
 
 enum { SHARD_LIMIT = 100000 };
 
+static const char *const shared_fields[] = {"batch", "label", "plan", "shards", NULL};
+
 static char *name_of(const char *label, int64_t shard, int64_t shards)
 {
     char *name = format("%s", label);
@@ -17,6 +19,13 @@ char *part_name(const value *part)
     return name_of(text_at(part, "label"), integer_at(part, "shard"), integer_at(part, "shards"));
 }
 
+char *part_family(const value *part)
+{
+    HELD value *identity = new_object();
+    copy_fields(identity, part, shared_fields);
+    return format("%s", one_line(identity));
+}
+
 value *parts_missing(const value *runs, const value *labels)
 {
     HELD value *reported = new_list();
@@ -26,10 +35,8 @@ value *parts_missing(const value *runs, const value *labels)
         push_once(reported, text_at(part, "label"));
         if (!integer_at(part, "shards"))
             continue;
-        static const char *const shared_fields[] = {"batch", "label", "plan", "shards", NULL};
-        HELD value *identity = new_object();
-        copy_fields(identity, part, shared_fields);
-        value *family = object_at(families, one_line(identity));
+        OWNED char *key = part_family(part);
+        value *family = object_at(families, key);
         copy_fields(family, part, shared_fields);
         OWNED char *name = part_name(part);
         set_flag(object_at(family, "present"), name, true);

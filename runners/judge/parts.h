@@ -6,6 +6,9 @@
 /* "nvidia-580, shard 2/4"; "" for a run that is no part of anything. */
 char *part_name(const value *part);
 
+/* Equal for the shards that one host's sweep was cut into. */
+char *part_family(const value *part);
+
 /* The names of the parts that never reported: each of `labels` that no run has, and each shard
  * whose siblings are among `runs`. */
 value *parts_missing(const value *runs, const value *labels);

@@ -88,6 +88,11 @@ static value *compact_cell(const value *cell)
     copy_fields(kept, cell, cell_fields);
     copy_fields(kept, cell, host_facts);
     set(kept, "proof", shared(field(cell, "proof")));
+    /* An engine's complaint may name a private image. */
+    if (field(cell, "not_tested") && !has_text(cell, "platform", "host")) {
+        set_text(kept, "not_tested", "its container or its GPU failed");
+        set_text(kept, "reason", "not tested: its container or its GPU failed");
+    }
     EACH (entry, field(cell, "outcomes")) {
         value *outcome = new_object();
         copy_fields(outcome, entry, outcome_fields);

@@ -58,32 +58,55 @@ value *summary_issues(const value *issues, const value *cells)
     return relevant;
 }
 
-static void object_to(value *reasons, bool applies, const value *header, const char *sentence)
+static void object_to(value *reasons, bool applies, const char *part, const char *sentence)
 {
-    OWNED char *text = part_name(field(header, "part"));
+    OWNED char *text = format("%s", part);
     append(&text, ": ", "%s", sentence);
     if (applies)
         push_once(reasons, text);
 }
 
-void summary_doubt_run(const value *header, const value *cells, value *reasons)
+static void doubt_run(const value *header, const value *cells, value *reasons)
 {
-    bool wanted = false;
-    bool tested = false;
-    EACH (cell, cells) {
-        wanted |= contains(field(cell, "needs"), "device");
-        tested |= cell_verified(cell) && field(cell, "gpu");
-        if (field(cell, "not_tested") && !has_text(header, "gpu_state", "broken"))
-            object_to(reasons, true, header, text_at(cell, "not_tested"));
-    }
-    bool required = flag_at(header, "require_gpu");
+    OWNED char *part = part_name(field(header, "part"));
+    bool is_broken = has_text(header, "gpu_state", "broken");
+    EACH (cell, cells)
+        object_to(reasons, field(cell, "not_tested") && !is_broken, part,
+                  text_at(cell, "not_tested"));
     OWNED char *broken = format("the GPU does not work: %s", text_at(header, "gpu_problem"));
-    object_to(reasons, !field(header, "finished"), header, "the run did not finish");
-    object_to(reasons, has_text(header, "gpu_state", "broken"), header, broken);
-    object_to(reasons, has_text(header, "gpu_state", "absent") && required, header,
-              "--require-gpu was given, and the host has no GPU");
-    object_to(reasons, has_text(header, "gpu_state", "working") && !tested && (wanted || required),
-              header, "no cell was verified on the GPU");
+    object_to(reasons, !field(header, "finished"), part, "the run did not finish");
+    object_to(reasons, is_broken, part, broken);
+    object_to(reasons, has_text(header, "gpu_state", "absent") && flag_at(header, "require_gpu"),
+              part, "--require-gpu was given, and the host has no GPU");
+}
+
+/* One shard may be dealt only controls, so a host's shards answer for its GPU together. */
+static void note_gpu_use(value *hosts, const value *run, bool whole_sweep)
+{
+    const value *header = field(run, "header");
+    const value *part = field(header, "part");
+    bool is_shard = field(part, "shards");
+    OWNED char *key = is_shard ? part_family(part) : format("%s", text_at(header, "run"));
+    value *host = object_at(hosts, key);
+    set_text(host, "label", text_at(part, "label"));
+    increase(host, "wanted", flag_at(header, "require_gpu") && (whole_sweep || !is_shard));
+    EACH (cell, field(run, "cells")) {
+        increase(host, "wanted", contains(field(cell, "needs"), "device"));
+        increase(host, "tested", cell_verified(cell) && field(cell, "gpu"));
+    }
+}
+
+void summary_doubt_runs(const value *runs, bool whole_sweep, value *reasons)
+{
+    HELD value *hosts = new_object();
+    EACH (run, runs) {
+        doubt_run(field(run, "header"), field(run, "cells"), reasons);
+        if (has_text(field(run, "header"), "gpu_state", "working"))
+            note_gpu_use(hosts, run, whole_sweep);
+    }
+    EACH_FIELD (host, hosts)
+        object_to(reasons, integer_at(VALUE(host), "wanted") && !integer_at(VALUE(host), "tested"),
+                  text_at(VALUE(host), "label"), "no cell was verified on the GPU");
 }
 
 enum exit_code summary_judge(const value *cells, value *reasons)
@@ -92,9 +115,9 @@ enum exit_code summary_judge(const value *cells, value *reasons)
     bool verified = false;
     EACH (cell, cells)
         verified |= cell_verified(cell);
-    object_to(reasons, integer_at(counts, "invalid") > 0, NULL,
+    object_to(reasons, integer_at(counts, "invalid") > 0, "",
               "some cells did not test what they claim");
-    object_to(reasons, !verified, NULL, "nothing was verified");
+    object_to(reasons, !verified, "", "nothing was verified");
     if (integer_at(counts, "new_failures"))
         return EXIT_NEW_FAILURE;
     return length_of(reasons) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;

@@ -13,6 +13,6 @@ value *summary_counts(const value *cells);
 value *summary_issues(const value *issues, const value *cells);
 
 /* These add to `reasons` a sentence for each thing that stands in the way of an answer: the first
- * for one run with its own cells, the second for all the cells, merged. */
-void summary_doubt_run(const value *header, const value *cells, value *reasons);
+ * for the runs with their own cells, the second for all the cells, merged. */
+void summary_doubt_runs(const value *runs, bool whole_sweep, value *reasons);
 enum exit_code summary_judge(const value *cells, value *reasons);
