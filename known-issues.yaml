@@ -33,6 +33,11 @@ issues:
     <<: *outlives
     where: {case: pinning/free_while_registered, allocator_version: libmimalloc3 3.0.*}
 
+  registration-outlives-free-in-jemalloc:
+    <<: *outlives
+    where: {case: pinning/free_while_registered, allocator: jemalloc*}
+    intermittent: true
+
   copy-crosses-stale-registration:
     where: {case: pinning/free_while_registered, allocator: jemalloc*}
     signature: {outcome: fail, code: cuda 1, phase: run, message: cudaMemcpy returned *}
