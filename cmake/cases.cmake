@@ -2,8 +2,8 @@
 set(support "${CMAKE_SOURCE_DIR}/cases/support")
 
 # -fno-builtin keeps the compiler from removing a malloc and free that a case exists to make.
-add_library(case STATIC "${support}/main.c" "${support}/report.c" "${support}/threads.c"
-                        "${support}/heap.c" "${support}/libraries.c" "${runners}/witness/binding.c")
+file(GLOB sources CONFIGURE_DEPENDS "${support}/*.c")
+add_library(case STATIC ${sources} "${runners}/witness/binding.c")
 target_include_directories(case PUBLIC "${support}" PRIVATE "${runners}/witness")
 target_compile_definitions(case PRIVATE CASE_WITHOUT_CUDA)
 target_compile_options(case PUBLIC -fno-builtin -g)
@@ -22,10 +22,20 @@ foreach(source IN LISTS plugins)
 endforeach()
 
 function(allocmatrix_toolkit name headers revision)
-  add_library(toolkit.${name} STATIC "${support}/cuda_checks.c" "${support}/device.c")
+  file(GLOB sources CONFIGURE_DEPENDS "${support}/cuda/*.c")
+  add_library(toolkit.${name} STATIC ${sources})
   target_include_directories(toolkit.${name} SYSTEM PUBLIC "${headers}")
   target_compile_definitions(toolkit.${name} PUBLIC "TOOLKIT_REVISION=${revision}")
   target_link_libraries(toolkit.${name} PUBLIC case)
+endfunction()
+
+# Links what nvcc made of plugins/kernel.cu with the shared or the static runtime.
+function(allocmatrix_kernel_plugin toolkit cudart object runtime)
+  set(target plugin.${toolkit}.${cudart})
+  add_library(${target} MODULE "${object}")
+  target_link_libraries(${target} PRIVATE "${runtime}" pthread dl rt)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME kernel_${cudart} LINKER_LANGUAGE C
+                        LIBRARY_OUTPUT_DIRECTORY "${STAGE}/parts/${toolkit}/nvcc")
 endfunction()
 
 function(allocmatrix_forwarder allocator library)

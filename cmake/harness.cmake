@@ -1,4 +1,4 @@
-# The supervisor, the probe, the witness and the judge.
+# The supervisor, the probe, the check of settings, the witness and the judge.
 set(runners "${CMAKE_SOURCE_DIR}/runners")
 include_directories("${runners}/common")
 
@@ -27,6 +27,11 @@ endforeach()
 add_executable(allocmatrix-probe "${runners}/probe/probe.c" "${runners}/probe/nvml.c")
 target_link_libraries(allocmatrix-probe PRIVATE dl)
 set_target_properties(allocmatrix-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
+
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/settings/*.c")
+add_executable(allocmatrix-settings ${sources} "${runners}/common/text.c")
+target_link_libraries(allocmatrix-settings PRIVATE dl)
+set_target_properties(allocmatrix-settings PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
 
 add_library(allocmatrix-witness SHARED "${runners}/witness/witness.c"
                                        "${runners}/witness/binding.c")

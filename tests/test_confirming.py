@@ -78,3 +78,14 @@ def test_a_known_issue_that_no_longer_occurs_is_reported(harness):
     result = harness("run", "--matrix", matrix, "--case", "outcome/passes")
     assert result.code == 0
     assert "Known issue no longer occurs: listed" in result.out
+
+
+def test_no_confirming_trials_leave_a_failure_a_failure(harness):
+    result = harness.doubles("outcome/corrupts", "--confirm-trials", "0")
+    assert (result.code, result.cell()["verdict"], result.cell()["trials"]) == (1, "corrupt", 1)
+
+
+def test_a_hang_gets_at_most_twenty_confirming_trials(harness):
+    options = ["--confirm-trials", "100", "--timeout", "0.5", "--jobs", "8"]
+    cell = harness.doubles("outcome/hangs_in_grandchild", *options).cell()
+    assert cell["confirming"] == {"trials": 20, "failures": 20}

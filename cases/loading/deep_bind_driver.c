@@ -3,6 +3,8 @@
  * Deep binding sends the driver's free() to glibc, whatever serves malloc to everyone else.
  *
  * kind: hazard
+ * control: loading/deep_bind_plugin
+ * source: gperftools/gperftools 1148
  */
 #include "case.h"
 

@@ -5,6 +5,7 @@
  *
  * kind: contract
  * runtime: dlopen
+ * control: loading/dlopen_tls_plugin
  */
 #include "case.h"
 
@@ -14,7 +15,8 @@
 void case_run(void)
 {
     char name[32];
-    snprintf(name, sizeof name, "libcudart.so.%d", CUDART_VERSION / 1000);
+    snprintf(name, sizeof name, "libcudart.so.%d%s", CUDART_VERSION / 1000,
+             CUDART_VERSION < 12000 ? ".0" : "");
     void *runtime = case_open(name, RTLD_NOW);
     int (*getDeviceCount)(int *) = case_symbol(runtime, "cudaGetDeviceCount");
     int count;

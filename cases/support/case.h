@@ -1,7 +1,7 @@
 /* The case library. A case includes this header and defines case_run(); main() is here.
  *
  * Every case also runs by itself, as under a debugger:
- *     PROGRAM [--seed N] [--duration SECONDS] [--device N] [--gpus N]
+ *     PROGRAM [--seed N] [--duration SECONDS] [--device N] [--gpus N] [--allocator FILE]
  *
  * The library calls neither CUDA nor malloc unless the case asks it to.
  */
@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/types.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -51,6 +52,9 @@ void case_fact(const char *name, const char *text);
 int case_device(void);
 int case_gpus(void); /* -1 if nobody said */
 
+/* For a case with `allocator: dlopen`: the library to load. */
+const char *case_allocator(void);
+
 /* Data that differs from word to word and from salt to salt. */
 void case_fill(uint32_t *words, size_t count, uint32_t salt);
 uint32_t case_word(size_t index, uint32_t salt);
@@ -58,6 +62,26 @@ uint32_t case_word(size_t index, uint32_t salt);
 /* Allocates, fills, checks and frees blocks of many sizes, to bring earlier heap damage to light.
  */
 void case_exercise_heap(void);
+
+/* Leaves `byte` all over the memory that malloc will hand out next. */
+void case_dirty_heap(int byte);
+
+/* The case is `corrupt` if `fill` writes beyond the `size` bytes that it is given. It is called a
+ * second time on a block of just that size, for a checking allocator to see. */
+void case_expect_within(size_t size, void (*fill)(void *buffer));
+
+/* Numbers */
+double case_seconds(void);
+double case_status_kib(const char *field); /* of /proc/self/status */
+/* Records the median time of one call, in nanoseconds. */
+void case_time(const char *metric, int calls_in_batch, void (*call)(void));
+/* Records how live bytes and RSS grow with each call, over several windows. Live bytes that grow
+ * in nearly every window are a leak, and fail the case; RSS alone is the allocator's retention. */
+void case_measure_growth(int calls_in_window, void (*call)(void));
+
+/* Processes. A child may use the checks too; it ends when `body` returns, without exit handlers. */
+pid_t case_fork(void (*body)(void));
+void case_wait(pid_t child); /* fails unless it exits with 0 */
 
 /* Threads */
 void case_spawn_and_join(int count, void (*body)(void));
@@ -68,7 +92,15 @@ void case_wait_for_detached(void);
 
 /* Libraries loaded at run time */
 void *case_open(const char *library, int flags);
+void *case_open_or_skip(const char *library, int flags);
 void *case_symbol(void *library, const char *name);
+/* Calls a function for which there is no header, and which returns 0 for success. */
+#define CHECK_CALL(library, name, parameters, ...)                                                 \
+    case_check_equal(((int(*) parameters)case_symbol(library, name))(__VA_ARGS__), 0,              \
+                     name " failed", __FILE__, __LINE__)
+/* The file that `library`'s calls of `function` go to; NULL if it makes none. Valid until the next
+ * call. */
+const char *case_file_serving(void *library, const char *function);
 /* Records which file serves malloc to `library`, which may not be the one that serves the case. */
 void case_record_malloc_of(void *library);
 

@@ -1,6 +1,8 @@
 #include "case.h"
 
-enum { BLOCKS = 4096 };
+#include <string.h>
+
+enum { BLOCKS = 4096, GUARD_BYTES = 4096, GUARD = 0xa7 };
 
 static size_t words_in_block(size_t block)
 {
@@ -22,4 +24,31 @@ void case_exercise_heap(void)
                 case_corrupt("a heap block changed while the case owned it");
         free(blocks[block]);
     }
+}
+
+void case_dirty_heap(int byte)
+{
+    static void *blocks[BLOCKS];
+    for (size_t block = 0; block < BLOCKS; block++) {
+        blocks[block] = malloc(words_in_block(block) * sizeof(uint32_t));
+        CHECK(blocks[block] != NULL);
+        memset(blocks[block], byte, words_in_block(block) * sizeof(uint32_t));
+    }
+    for (size_t block = 0; block < BLOCKS; block++)
+        free(blocks[block]);
+}
+
+void case_expect_within(size_t size, void (*fill)(void *buffer))
+{
+    unsigned char *guarded = malloc(size + GUARD_BYTES);
+    unsigned char *exact = malloc(size);
+    CHECK(guarded && exact);
+    memset(guarded, GUARD, size + GUARD_BYTES);
+    fill(guarded);
+    for (size_t i = 0; i < GUARD_BYTES; i++)
+        if (guarded[size + i] != GUARD)
+            case_corrupt("a call wrote beyond its caller's buffer");
+    fill(exact);
+    free(exact);
+    free(guarded);
 }

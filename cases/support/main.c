@@ -11,8 +11,9 @@ static double duration = 1;
 static uint64_t random_state = 1;
 static int device;
 static int gpus = -1;
+static const char *allocator = "libc.so.6";
 
-static double now(void)
+double case_seconds(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -25,8 +26,8 @@ bool case_next_iteration(void)
     static double start;
     /* The first iteration may create the context, which can outlast a short duration. */
     if (iterations <= 1)
-        start = now();
-    else if (now() - start >= duration)
+        start = case_seconds();
+    else if (case_seconds() - start >= duration)
         return false;
     case_report_iterations(++iterations);
     return true;
@@ -67,16 +68,23 @@ int case_gpus(void)
     return gpus;
 }
 
+const char *case_allocator(void)
+{
+    return allocator;
+}
+
 static bool read_options(int count, char **arguments)
 {
     static const struct option options[] = {
-        {"seed", required_argument, NULL, 's'},
-        {"duration", required_argument, NULL, 't'},
-        {"device", required_argument, NULL, 'd'},
-        {"gpus", required_argument, NULL, 'g'},
-        {0},
+        {"seed", required_argument, NULL, 's'},      {"duration", required_argument, NULL, 't'},
+        {"device", required_argument, NULL, 'd'},    {"gpus", required_argument, NULL, 'g'},
+        {"allocator", required_argument, NULL, 'a'}, {0},
     };
     for (int found; (found = getopt_long(count, arguments, "", options, NULL)) != -1;) {
+        if (found == 'a') {
+            allocator = optarg;
+            continue;
+        }
         char *rest = NULL;
         double number = found == '?' ? -1 : strtod(optarg, &rest);
         if (!(number >= 0 && number < 9e15) || rest == optarg || *rest)
@@ -98,12 +106,15 @@ static bool read_options(int count, char **arguments)
 int main(int count, char **arguments)
 {
     if (!read_options(count, arguments)) {
-        fprintf(stderr, "usage: %s [--seed N] [--duration SECONDS] [--device N] [--gpus N]\n",
+        fprintf(stderr,
+                "usage: %s [--seed N] [--duration SECONDS] [--device N] [--gpus N] [--allocator "
+                "FILE]\n",
                 arguments[0]);
         return EXIT_BAD_INPUT;
     }
     case_report("phase\trun");
     case_run();
+    case_metric("address_space_kib", case_status_kib("VmPeak"));
     case_report("phase\texit");
     return 0;
 }

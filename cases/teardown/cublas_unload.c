@@ -2,30 +2,18 @@
  *
  * kind: contract
  * needs: device, cublas
+ * control: loading/dlopen_tls_plugin
  * source: report of a crash at exit in Theano, CUDA 3.1 and 3.2
  */
 #include "case.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 
 #define CHECK_CUBLAS(call) CHECK_EQUAL(call, 0)
 
-static void *load_cublas(void)
-{
-    char name[32];
-    char reason[96];
-    snprintf(name, sizeof name, "libcublas.so.%d", CUDART_VERSION / 1000);
-    snprintf(reason, sizeof reason, "needs %s, which the loader cannot find or load", name);
-    void *cublas = dlopen(name, RTLD_NOW);
-    if (!cublas)
-        case_skip(reason);
-    return cublas;
-}
-
 void case_run(void)
 {
-    void *cublas = load_cublas();
+    void *cublas = case_open_part("libcublas");
     int (*cublasCreate)(void **) = case_symbol(cublas, "cublasCreate_v2");
     int (*cublasSscal)(void *, int, const float *, void *, int) =
         case_symbol(cublas, "cublasSscal_v2");

@@ -27,13 +27,17 @@ def environment_for(purpose: str, offline: bool = False) -> Path:
     return python
 
 
+def pip_command(python: Path, verb: str) -> list[str | Path]:
+    pip = next((ROOT / "third_party").glob("pip-*.whl")) / "pip"
+    options = ["--no-deps", "--disable-pip-version-check", "--no-cache-dir", "--only-binary=:all:"]
+    return [python, "-I", pip, verb, *options]
+
+
 def _install(folder: Path, requirements: Path, offline: bool) -> None:
     say(f"Installing Python packages into {folder}")
     # Debian's and Ubuntu's python3 has neither pip nor ensurepip, and adding them takes root.
     venv.EnvBuilder(clear=True, symlinks=True).create(folder)
-    pip = next((ROOT / "third_party").glob("pip-*.whl")) / "pip"
-    command: list[str | Path] = [folder / "bin" / "python", "-I", pip, "install", "--no-deps"]
-    command += ["--disable-pip-version-check", "--no-cache-dir", "--only-binary=:all:"]
+    command = pip_command(folder / "bin" / "python", "install")
     command += ["--no-user", "--no-warn-script-location", "--requirement", requirements]
     if offline:
         command.append("--no-index")

@@ -10,12 +10,19 @@ from allocmatrix.document import read_text
 from allocmatrix.errors import BadInput, hint
 
 KINDS = ("contract", "hazard", "control")
-NEEDS = ("device", "every-device", "quiet-gpu", "memory-pools", "host-register", "cublas")
+PARTS = ("cublas", "nvrtc", "nvjitlink", "nvcc")  # of a toolkit
+_OF_THE_GPU = ("device", "every-device", "two-devices", "quiet-gpu", "faults-gpu", "nvml")
+_FEATURES = ("memory-pools", "host-register", "managed-memory", "virtual-memory")
+NEEDS = (*_OF_THE_GPU, *_FEATURES, *PARTS)
+_IMPLIED = {"two-devices": "every-device", "every-device": "quiet-gpu", "faults-gpu": "quiet-gpu"}
 _WORDS: dict[str, tuple[str, ...] | None] = {
     "kind": KINDS,
     "needs": NEEDS,
     "timed": ("yes", "no"),
     "runtime": ("linked", "dlopen"),
+    "allocator": ("linked", "dlopen"),
+    "control": None,
+    "measures": None,
     "source": None,
 }
 
@@ -28,6 +35,15 @@ class Case:
     needs: tuple[str, ...]
     timed: bool
     loads_runtime: bool
+    loads_allocator: bool
+    control: str | None  # the case that does the same with no CUDA
+    measures: tuple[str, ...]  # the metrics that the table shows
+    summary: str
+    source: str | None
+
+    @property
+    def faults_gpu(self) -> bool:
+        return "faults-gpu" in self.needs
 
 
 def read_cases(folder: Path) -> dict[str, Case]:
@@ -41,48 +57,75 @@ def read_cases(folder: Path) -> dict[str, Case]:
         paths.append(path)
     if not paths:
         raise BadInput(f"there is no case in {folder}; a case is <area>/<behaviour>.c")
-    return {case.name: case for case in map(_read_case, paths)}
+    cases = {case.name: case for case in map(_read_case, paths)}
+    controls = [name for name, case in cases.items() if case.kind == "control"]
+    for case in cases.values():
+        if case.control and case.control not in controls:
+            advice = hint(case.control, controls)
+            raise BadInput(f"{case.path}:1: '{case.control}' is no control; {advice}")
+    return cases
 
 
 def _read_case(path: Path) -> Case:
     name = f"{path.parent.name}/{path.stem}"
     if not re.fullmatch(r"\w[\w-]*/\w[\w-]*", name, re.ASCII):
         raise BadInput(f"{path}: a case's folder and name hold only letters, digits, '_' and '-'")
-    fields = _read_header(path)
-    if len(fields.get("kind", [])) != 1:
-        raise BadInput(f"{path}:1: the header comment needs one `kind:`, of {', '.join(KINDS)}")
-    kind = fields["kind"][0]
-    needs = tuple(fields.get("needs", []))
-    if kind == "control" and needs:
-        raise BadInput(f"{path}:1: a control makes no CUDA call, so it cannot need {needs[0]}")
-    if "device" not in needs and set(needs) - {"cublas"}:
-        needs = ("device", *needs)
-    timed = fields.get("timed") == ["yes"]
-    return Case(name, path, kind, needs, timed, fields.get("runtime") == ["dlopen"])
-
-
-def _read_header(path: Path) -> dict[str, list[str]]:
     comment = re.match(r"\s*/\*.*?\*/", read_text(path), re.DOTALL)
     if not comment:
         raise BadInput(f"{path}:1: a case starts with a /* header comment */")
-    fields: dict[str, list[str]] = {}
-    for number, key, text in _key_lines(comment[0]):
+    texts = _read_keys(path, comment[0])
+    words = {key: _words(texts.get(key, "")) for key in _WORDS}
+    if len(words["kind"]) != 1:
+        raise BadInput(f"{path}:1: the header comment needs one `kind:`, of {', '.join(KINDS)}")
+    needs = words["needs"]
+    if words["kind"] == ["control"] and needs:
+        raise BadInput(f"{path}:1: a control makes no CUDA call, so it cannot need {needs[0]}")
+    for need, implied in _IMPLIED.items():
+        needs += [implied] * (need in needs)
+    on_device = ["device"] * bool(set(needs) - set(PARTS))
+    return Case(
+        name=name,
+        path=path,
+        kind=words["kind"][0],
+        needs=tuple(dict.fromkeys(on_device + needs)),
+        timed=words["timed"] == ["yes"],
+        loads_runtime=words["runtime"] == ["dlopen"],
+        loads_allocator=words["allocator"] == ["dlopen"],
+        control=texts.get("control"),
+        measures=tuple(texts.get("measures", "").replace(",", " ").split()),
+        summary=" ".join(line for _, line in next(_paragraphs(comment[0]))),
+        source=texts.get("source"),
+    )
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
+
+
+def _read_keys(path: Path, comment: str) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for number, key, text in _key_lines(comment):
         if key not in _WORDS:
             raise BadInput(f"{path}:{number}: unknown key '{key}'; {hint(key, _WORDS)}")
-        if key in fields:
+        if key in texts:
             raise BadInput(f"{path}:{number}: '{key}' is repeated")
-        fields[key] = text.lower().replace(",", " ").split()
+        texts[key] = text.strip()
         valid = _WORDS[key]
-        for word in fields[key]:
+        for word in _words(text):
             if valid and word not in valid:
                 raise BadInput(f"{path}:{number}: {key} cannot be '{word}'; {hint(word, valid)}")
-    return fields
+    return texts
+
+
+def _paragraphs(comment: str) -> Iterator[list[tuple[int, str]]]:
+    lines = enumerate((line.strip().strip("/*").strip() for line in comment.split("\n")), start=1)
+    groups = itertools.groupby(lines, key=lambda line: bool(line[1]))
+    return (list(paragraph) for has_text, paragraph in groups if has_text)
 
 
 def _key_lines(comment: str) -> Iterator[tuple[int, str, str]]:
     """Prose may hold a colon too, so keys count only in a paragraph that has one of ours."""
-    lines = enumerate((line.strip().strip("/*").strip() for line in comment.split("\n")), start=1)
-    for _, paragraph in itertools.groupby(lines, key=lambda line: bool(line[1])):
+    for paragraph in _paragraphs(comment):
         keyed = [
             (number, found[1].lower(), found[2])
             for number, line in paragraph
@@ -90,3 +133,18 @@ def _key_lines(comment: str) -> Iterator[tuple[int, str, str]]:
         ]
         if any(key in _WORDS for _, key, _ in keyed):
             yield from keyed
+
+
+def catalogue_page(cases: dict[str, Case]) -> str:
+    """docs/catalogue.md."""
+    lines = ["# Catalogue", "", f"The {len(cases)} cases, from their header comments."]
+    lines += ["`./allocmatrix cases` writes this page. [Adding](adding.md) explains the words."]
+    for area, group in itertools.groupby(cases.values(), key=lambda case: case.path.parent.name):
+        lines += ["", f"## {area}", "", "| Case | Tests that | Kind | Needs | Source |"]
+        lines += ["|---|---|---|---|---|"]
+        for case in group:
+            link = f"[{case.path.stem}](../cases/{case.name}.c)"
+            texts = (case.summary, case.kind, ", ".join(case.needs), case.source or "")
+            escaped = (re.sub(r"[\\`*\[\]<>|&]|\b_", r"\\\g<0>", text) for text in texts)
+            lines.append(f"| {link} | {' | '.join(escaped)} |")
+    return "\n".join(lines) + "\n"

@@ -15,6 +15,7 @@ import click
 from allocmatrix import RELEASE, known_issues, options, provision, toolchain
 from allocmatrix.build import built, prepare
 from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
+from allocmatrix.catalogue import catalogue_page
 from allocmatrix.container_cleanup import watch
 from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
@@ -221,6 +222,17 @@ def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) ->
         target = _publishing_target(given)
         published = publish(build, paths, target, changes_only=True) if target else 0
         return code or published
+
+
+@verbs.command("cases")
+@options.basics
+def cases_verb(as_json: bool, **given: Any) -> None:
+    """List the cases, as Markdown."""
+    cases = _no_cells(given).matrix.cases
+    if as_json:
+        _print_json(cases=[vars(case) | {"path": str(case.path)} for case in cases.values()])
+    else:
+        print(catalogue_page(cases), end="")
 
 
 @verbs.command("hosts")

@@ -126,7 +126,7 @@ def _own_files(matrix: Matrix, store: Store) -> Iterator[Finding]:
         *(("driver", k, provision.driver_files, v) for k, v in matrix.drivers.items() if v.path),
     ]
     for axis, name, look_up, source in lookups:
-        if source.conda:
+        if source.conda or getattr(source, "pypi", None):
             continue
         subject = f"{axis} {name}"
         try:

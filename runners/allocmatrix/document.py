@@ -6,6 +6,8 @@ a setting of `off` into False.
 
 import codecs
 import json
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +28,7 @@ VALUE_LIMIT = 200_000
 
 # Keys whose values are words of ours, which may be typed in any case.
 _KEYWORDS = {"forwarder", "test-double", "intermittent", "outcome", "phase", "like"}
+_KEYWORDS |= {"second", "link", "reported"}
 _TYPES = {"object": "keys and values", "array": "a list", "string": "a single value"}
 
 
@@ -46,6 +49,14 @@ def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+def as_spec(text: str) -> str:
+    return re.sub(r" *==? *", "=", text)
+
+
+def absolute(folder: Path, text: str) -> Path:
+    return Path(os.path.abspath(folder / os.path.expanduser(text)))
 
 
 def read_text(path: Path) -> str:

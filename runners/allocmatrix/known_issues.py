@@ -18,6 +18,8 @@ def _issue(name: str, issue: dict[str, Any]) -> dict[str, Any]:
         "where": _conditions(issue["where"]),
         "signature": [_conditions(form) for form in as_list(issue["signature"])],
         "intermittent": issue.get("intermittent") == "true",
+        "reported": issue.get("reported") == "true",
+        "workaround_cell": issue.get("workaround-cell"),
         "cause": issue["cause"].strip(),
         "workaround": issue["workaround"].strip(),
     }

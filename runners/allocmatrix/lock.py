@@ -31,6 +31,10 @@ class Package:
     sha256: str
 
     @property
+    def is_wheel(self) -> bool:
+        return self.format == "whl"
+
+    @property
     def file_name(self) -> str:
         return f"{self.name}-{self.version}-{self.build}.{self.format}"
 

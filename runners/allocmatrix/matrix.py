@@ -8,39 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from allocmatrix import document
+from allocmatrix.allocators import LINKS, Allocator, read_allocators
 from allocmatrix.catalogue import Case, read_cases
-from allocmatrix.document import Document, Place, as_list
+from allocmatrix.document import Document, Place, absolute, as_list, as_spec
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.files import ROOT
 
-AXES = ("case", "allocator", "link", "toolkit", "cudart", "driver", "platform", "env")
+AXES = ("case", "allocator", "link", "toolkit", "cudart", "driver", "platform", "env", "tool")
 NONE = "none"  # the toolkit, cudart and driver of a control
 HOST = "host"
+NATIVE = "native"  # under no tool
+TOOLS = (NATIVE, "memcheck", "initcheck", "racecheck", "synccheck")
 _USUAL_ALLOCATORS = ("glibc", "tcmalloc", "jemalloc", "mimalloc")
-_SOURCES = ("conda", "system", "path")
-
-
-@dataclass(frozen=True)
-class Allocator:
-    conda: tuple[str, ...] = ()
-    system: tuple[str, ...] = ()
-    path: Path | None = None
-    library: str | None = None
-    archive: str | None = None
-    forwarder: bool = False
-    env: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def is_glibc(self) -> bool:
-        return not (self.conda or self.system or self.path)
 
 
 @dataclass(frozen=True)
 class Source:
-    """Of a toolkit or a driver. With neither field, it is the host's own."""
+    """Of a toolkit or a driver. With none of the first three fields, it is the host's own."""
 
     conda: str | None = None
     path: Path | None = None
+    pypi: tuple[str, ...] = ()
+    parts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # conda-forge packages
 
 
 @dataclass(frozen=True)
@@ -92,12 +81,13 @@ class Matrix:
         return {
             "case": list(self.cases),
             "allocator": list(self.allocators),
-            "link": ["preload", "shared", "static"],
+            "link": list(LINKS),
             "toolkit": list(self.toolkits),
             "cudart": ["shared", "static"],
             "driver": list(self.drivers),
             "platform": [HOST, *self.platforms],
             "env": list(self.envs),
+            "tool": list(TOOLS),
         }[axis]
 
     def matching(self, axis: str, glob: str) -> list[str]:
@@ -116,7 +106,7 @@ class Matrix:
             raise BadInput(f"{option}: write NAME=PATH, with a name of letters, digits and ._+-")
         if name.lower() in [NONE, *map(str.lower, self.names(axis))]:
             raise BadInput(f"{option}: the name '{name}' is taken")
-        path = _absolute(Path.cwd(), place)
+        path = absolute(Path.cwd(), place)
         if axis == "allocator":
             self.allocators[name] = Allocator(path=require_file(path, option))
         else:
@@ -137,10 +127,6 @@ def require_file(path: Path, context: str) -> Path:
     return path
 
 
-def _absolute(folder: Path, text: str) -> Path:
-    return Path(os.path.abspath(folder / os.path.expanduser(text)))
-
-
 def _holds_variables(place: Place) -> bool:
     match place:
         case ("envs", _) | ("allocators", _, "env"):
@@ -152,20 +138,18 @@ def read_matrix(path: Path) -> Matrix:
     source = document.read(path, "matrix", _holds_variables)
     data = source.data
     folder = path.absolute().parent
-    cases = _absolute(folder, data["cases"]) if "cases" in data else ROOT / "cases"
-    known = _absolute(folder, data.get("known-issues", "known-issues.yaml"))
+    cases = absolute(folder, data["cases"]) if "cases" in data else ROOT / "cases"
+    known = absolute(folder, data.get("known-issues", "known-issues.yaml"))
     if "known-issues" not in data and not known.exists():
         known = ROOT / "known-issues.yaml"
     envs = {name: values or {} for name, values in (data.get("envs") or {}).items()}
-    allocators = data.get("allocators") or {}
     matrix = Matrix(
         path=path.absolute(),
         cases_folder=cases,
         known_issues=known,
         test_double=data.get("test-double") == "true",
         cases=read_cases(cases),
-        # glibc is always there, since every other allocator needs it as a control.
-        allocators={"glibc": Allocator()} | {name: _allocator(source, name) for name in allocators},
+        allocators=read_allocators(source),
         toolkits=_sources(source, "toolkits", "host"),
         drivers=_sources(source, "drivers", "installed"),
         envs={"plain": {}} | envs,
@@ -182,62 +166,6 @@ def read_matrix(path: Path) -> Matrix:
     return matrix
 
 
-def _inherited(source: Document, name: str) -> dict[str, Any]:
-    """The allocator's keys, on top of those of the allocators that it is `like`."""
-    entries = {"glibc": None} | source.data["allocators"]
-    chain = [name]
-    while parent := (entries[chain[-1]] or {}).get("like"):
-        place = ("allocators", chain[-1], "like")
-        if parent in chain:
-            raise source.error(place, f"`like` goes in a circle: {' -> '.join([*chain, parent])}")
-        if parent not in entries:
-            raise source.error(place, f"no allocator is named '{parent}'; {hint(parent, entries)}")
-        chain.append(parent)
-    keys: dict[str, Any] = {}
-    for own in (entries[link] or {} for link in reversed(chain)):
-        if any(key in own for key in _SOURCES):
-            keys = {key: value for key, value in keys.items() if key not in _SOURCES}
-        keys |= own | {"env": keys.get("env", {}) | (own.get("env") or {})}
-    return keys
-
-
-def _allocator(source: Document, name: str) -> Allocator:
-    keys = _inherited(source, name)
-    given = [key for key in _SOURCES if key in keys]
-    own = source.data["allocators"][name] or {}
-    fault = None
-    if len(given) > 1:
-        fault = f"has both `{given[0]}` and `{given[1]}`; keep one"
-    elif name == "glibc" and (given or keys["env"]):
-        fault = "is every other allocator's control and must stay plain; use another name"
-    elif "conda" in keys and "library" not in keys:
-        fault = "needs `library`, the file name of the package's shared library"
-    elif "library" in own and "conda" not in keys:
-        fault = "has `library` without `conda`; use `system` or `path` instead"
-    elif not given and not ("like" in keys or name.startswith("glibc")):
-        # Otherwise a column named tcmalloc could hold glibc's results.
-        fault = "needs `conda`, `system` or `path`; or `like: glibc`"
-    elif not given and keys.keys() & {"archive", "forwarder"}:
-        fault = "is the host's glibc, which has no `archive` or `forwarder`"
-    elif "forwarder" in keys and "archive" in keys:
-        fault = "cannot have both `forwarder` and `archive`"
-    if fault:
-        raise source.error(("allocators", name), f"allocator '{name}' {fault}")
-    return Allocator(
-        conda=tuple(map(_spec, as_list(keys.get("conda")))),
-        system=tuple(as_list(keys.get("system"))),
-        path=_absolute(source.path.parent, keys["path"]) if "path" in keys else None,
-        library=keys.get("library"),
-        archive=keys.get("archive"),
-        forwarder="forwarder" in keys,
-        env=keys["env"],
-    )
-
-
-def _spec(text: str) -> str:
-    return re.sub(r" *==? *", "=", text)
-
-
 def _sources(source: Document, section: str, own: str) -> dict[str, Source]:
     sources = {}
     for name, entry in (source.data.get(section) or {own: None}).items():
@@ -245,13 +173,20 @@ def _sources(source: Document, section: str, own: str) -> dict[str, Source]:
         place = (section, name)
         if name == NONE:
             raise source.error(place, f"the name '{NONE}' is kept for controls")
-        if name == own and keys:
+        origins = keys.keys() - {"parts"}
+        if name == own and origins:
             raise source.error(place, f"'{own}' is whatever the host has; use another name")
-        if name != own and len(keys) != 1:
-            raise source.error(place, f"'{name}' needs either `conda` or `path`")
+        if name != own and len(origins) != 1:
+            choices = "`conda`, `pypi`" if section == "toolkits" else "`conda`"
+            raise source.error(place, f"'{name}' needs either {choices} or `path`")
         sources[name] = Source(
-            conda=_spec(keys["conda"]) if "conda" in keys else None,
-            path=_absolute(source.path.parent, keys["path"]) if "path" in keys else None,
+            conda=as_spec(keys["conda"]) if "conda" in keys else None,
+            path=absolute(source.path.parent, keys["path"]) if "path" in keys else None,
+            pypi=tuple(map(as_spec, as_list(keys.get("pypi")))),
+            parts={
+                part: tuple(map(as_spec, as_list(specs)))
+                for part, specs in (keys.get("parts") or {}).items()
+            },
         )
     return sources
 

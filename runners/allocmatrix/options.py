@@ -76,12 +76,16 @@ planning = _group(
     click.option("--add-driver", multiple=True, metavar="NAME=DIR", help="Test this driver too."),
     click.option("--trials", type=_COUNT, metavar="N", help="Screening trials for each cell."),
     click.option(
-        "--confirm-trials", type=_COUNT, metavar="N", help="For each suspect and control."
+        "--confirm-trials",
+        type=click.IntRange(0, 999_999),
+        metavar="N",
+        help="For each suspect and control; 0 only screens.",
     ),
     click.option("--duration", type=_SECONDS, help="How long a timed case loops."),
     click.option("--timeout", type=_SECONDS, help="When a trial is a hang."),
     click.option("--seed", type=click.IntRange(0, 10**15), metavar="N", help="Of the first trial."),
     require_gpu,
+    click.option("--fault-gpu", is_flag=True, help="Include the cases that fault the GPU, once."),
     click.option("--shard", type=_Shard(), help="Only the I-th of N even parts of the cells."),
     click.option("--label", metavar="NAME", help="Of this host, for `merge --expect`."),
     click.option("--batch", metavar="NAME", help="That the parts of one night share."),

@@ -1,4 +1,4 @@
-"""Turns requests for conda-forge packages into folders in the cache.
+"""Turns requests for conda-forge packages and for wheels into folders in the cache.
 
 A package is unpacked as it is, without its dependencies and without conda's rewriting of paths.
 So an allocator has the same hash on every host, and cannot bring a libstdc++ of its own.
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+from allocmatrix import wheels
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import ROOT, cache, locked, say, sha256_of, short_hash
 from allocmatrix.lock import Package, Pins, host_subdir, read_lock, write_lock
@@ -20,10 +21,13 @@ class Wanted:
 
     specs: tuple[str, ...]
     with_dependencies: bool = False  # for programs, which cannot run without them
+    wheels: bool = False
 
     @property
     def keys(self) -> tuple[str, ...]:
         """As the lock file has them."""
+        if self.wheels:
+            return tuple(f"{spec} +wheel" for spec in self.specs)
         return (" ".join(self.specs) + " +dependencies",) if self.with_dependencies else self.specs
 
 
@@ -37,6 +41,12 @@ class Prefix:
         return self.folder / "licences"
 
 
+def _channel() -> ModuleType:
+    from allocmatrix import channel  # py-rattler takes a while to load
+
+    return channel
+
+
 class Store:
     def __init__(self, matrix: Path, offline: bool) -> None:
         self.lock_path = matrix.with_suffix(".lock")
@@ -47,21 +57,21 @@ class Store:
         for path in (self._spare_path, ROOT / "matrix.lock", self.lock_path):
             self._pins |= read_lock(path).get(host_subdir(), {})
 
-    def _channel(self, missing: str) -> ModuleType:
+    def _require_network(self, missing: str) -> None:
         if self.offline:
             raise NoAnswer(f"{missing}; run once without --offline")
-        from allocmatrix import channel  # py-rattler takes a while to load
-
-        return channel
 
     def pinned(self, wanted: Wanted) -> list[Package]:
         """What is not in the lock file yet is looked up and added to it."""
         for key in wanted.keys:
             if key in self._pins:
                 continue
-            specs = list(wanted.specs) if wanted.with_dependencies else [key]
-            channel = self._channel(f"{key} is not in {self.lock_path}")
-            self._pins[key] = channel.resolve(specs, wanted.with_dependencies)
+            self._require_network(f"{key} is not in {self.lock_path}")
+            if wanted.wheels:
+                self._pins[key] = [wheels.resolve(key.split()[0])]
+            else:
+                specs = list(wanted.specs) if wanted.with_dependencies else [key]
+                self._pins[key] = _channel().resolve(specs, wanted.with_dependencies)
             try:
                 self._add_pin(self.lock_path, key)
             except OSError:
@@ -104,13 +114,11 @@ class Store:
     def _unpack(self, prefix: Prefix) -> None:
         """The folder appears whole or not at all."""
         archives = [self._archive(package) for package in prefix.packages]
-        from allocmatrix import channel
-
         draft = prefix.folder.with_name(prefix.folder.name + ".part")
         shutil.rmtree(draft, ignore_errors=True)
         (draft / "licences").mkdir(parents=True)
         for package, archive in zip(prefix.packages, archives, strict=True):
-            channel.extract(archive, draft)
+            (wheels if package.is_wheel else _channel()).extract(archive, draft)
             if (draft / "info" / "licenses").is_dir():
                 (draft / "info" / "licenses").replace(draft / "licences" / package.name)
             shutil.rmtree(draft / "info", ignore_errors=True)
@@ -121,11 +129,11 @@ class Store:
         with locked(path, package.file_name):
             if path.exists() and sha256_of(path) == package.sha256:
                 return path
-            channel = self._channel(f"{package.file_name} is not in the cache")
+            self._require_network(f"{package.file_name} is not in the cache")
             draft = path.with_name(path.name + ".part")
             try:
                 with draft.open("wb") as file:
-                    channel.download(package, file)
+                    (wheels if package.is_wheel else _channel()).download(package, file)
                 found = sha256_of(draft)
                 if found != package.sha256:
                     raise NoAnswer(

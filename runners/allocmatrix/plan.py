@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.files import LOCAL_RUNS, ROOT, say, short_hash
-from allocmatrix.matrix import AXES, HOST, NONE, Matrix, Row, read_matrix
+from allocmatrix.matrix import AXES, HOST, NATIVE, NONE, Matrix, Row, read_matrix
 
 CELL_LIMIT = 200_000
 
@@ -28,13 +28,12 @@ class Cell(NamedTuple):
     driver: str
     platform: str
     env: str
+    tool: str
 
     @property
     def id(self) -> str:
-        pairs = self._asdict().items()
-        return ",".join(
-            f"{axis}={name}" for axis, name in pairs if (axis, name) != ("env", "plain")
-        )
+        pairs = (f"{axis}={name}" for axis, name in self._asdict().items())
+        return ",".join(pair for pair in pairs if pair not in ("env=plain", f"tool={NATIVE}"))
 
     @property
     def glibc_control(self) -> "Cell":
@@ -62,6 +61,7 @@ class Request:
     timeout: float | None = None
     seed: int | None = None
     require_gpu: bool = False
+    fault_gpu: bool = False
     offline: bool = False
     results: Path = LOCAL_RUNS
     shard: tuple[int, int] | None = None
@@ -88,12 +88,14 @@ class Plan:
         """Those that need containers."""
         return sorted({cell.platform for cell in self.cells} - {HOST})
 
-    def takes_from_image(self, cell: Cell) -> bool:
-        """Whether the cell's allocator is the image's own package, which is not here to stage."""
-        return cell.platform != HOST and bool(self.matrix.allocators[cell.allocator].system)
+    def resolves_late(self, cell: Cell) -> bool:
+        """Whether the cell's allocator is found where the cell runs, and is not staged."""
+        return _resolves_late(self.matrix, cell)
 
     def controls_of(self, cell: Cell) -> list[Cell]:
         """The same under glibc, and on the plan's other drivers."""
+        if self.matrix.cases[cell.case].faults_gpu:
+            return []
         others = (cell._replace(driver=driver) for driver in self.matrix.drivers)
         planned = (other for other in others if other in self.cells or other in self.controls)
         related = [cell.glibc_control, *planned]
@@ -113,7 +115,10 @@ class Plan:
         effort = self.cells.get(cell) or self.controls[cell]
         described = {"id": cell.id, **cell._asdict(), "kind": case.kind, "needs": case.needs}
         timed = {"duration": effort.duration} if effort.duration else {}
-        return described | {"trials": effort.trials} | timed
+        header = {"measures": case.measures, "no_cuda_control": case.control}
+        return (
+            described | {"trials": effort.trials} | timed | {k: v for k, v in header.items() if v}
+        )
 
 
 def make_plan(request: Request) -> Plan:
@@ -123,12 +128,14 @@ def make_plan(request: Request) -> Plan:
         plan.replay_options += ["--matrix", str(matrix.path)]
     if plan.suite != "quick":
         plan.replay_options += ["--suite", str(plan.suite)]
+    plan.replay_options += ["--fault-gpu"] * request.fault_gpu
     for axis, assignments in request.additions.items():
         for assignment in assignments:
             plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
 
     suite = matrix.suites[str(plan.suite)]
-    plan.confirm_trials = request.confirm_trials or suite.confirm_trials
+    asked = request.confirm_trials
+    plan.confirm_trials = suite.confirm_trials if asked is None else asked
     chosen = _chosen_names(matrix, request)
     budget = CELL_LIMIT
     for row in suite.rows:
@@ -136,9 +143,10 @@ def make_plan(request: Request) -> Plan:
         budget -= math.prod(map(len, axes))
         if budget < 0:
             raise BadInput(f"the suite '{plan.suite}' has more than {CELL_LIMIT} cells")
-        for cell in _possible_cells(matrix, axes, chosen):
+        for cell in _possible_cells(plan, axes, chosen):
             _add(plan.cells, cell, _effort(plan, row, cell))
     _require_cells(plan, chosen)
+    _fault_once(plan)
     for axis, assignments in request.additions.items():
         added = {assignment.partition("=")[0] for assignment in assignments}
         for name in sorted(added - {getattr(cell, axis) for cell in plan.cells}):
@@ -149,9 +157,17 @@ def make_plan(request: Request) -> Plan:
     if request.shard:
         _keep_shard(plan, *request.shard)
     for cell, effort in plan.cells.items():
-        if cell.glibc_control not in plan.cells:
+        if cell.glibc_control not in plan.cells and plan.controls_of(cell):
             _add(plan.controls, cell.glibc_control, effort)
     return plan
+
+
+def _fault_once(plan: Plan) -> None:
+    """Each fault raises an entry in the driver's log, which may page someone."""
+    first: dict[str, Cell] = {}
+    for cell in [cell for cell in plan.cells if plan.matrix.cases[cell.case].faults_gpu]:
+        if first.setdefault(cell.case, cell) != cell:
+            del plan.cells[cell]
 
 
 def require_shards(plan: Plan, count: int) -> None:
@@ -199,32 +215,42 @@ def _row_names(matrix: Matrix, row: Row, chosen: dict[str, list[str]], axis: str
     return [name for name in dict.fromkeys(names) if name in chosen.get(axis, names)]
 
 
-def _impossible(matrix: Matrix, cell: Cell) -> str | None:
+def _resolves_late(matrix: Matrix, cell: Cell) -> bool:
     allocator = matrix.allocators[cell.allocator]
+    return allocator.is_hosts_own or (cell.platform != HOST and bool(allocator.system))
+
+
+def _impossible(plan: Plan, cell: Cell) -> str | None:
+    matrix = plan.matrix
+    allocator, case = matrix.allocators[cell.allocator], matrix.cases[cell.case]
+    if case.faults_gpu and not plan.request.fault_gpu:
+        return "a case that faults the GPU runs only with --fault-gpu"
     if cell.link == "static" and not allocator.archive:
         return "only an allocator with an `archive` can be linked statically"
-    if (
-        cell.platform != HOST
-        and allocator.system
-        and (cell.link != "preload" or allocator.forwarder)
+    if cell.link not in allocator.links:
+        return f"{cell.allocator} has only the link mode {' and '.join(allocator.links)}"
+    if _resolves_late(matrix, cell) and (
+        cell.link != "preload" or allocator.forwarder or allocator.second
     ):
-        return "an image's own allocator can only be preloaded"
-    if cell.cudart == "static" and matrix.cases[cell.case].loads_runtime:
+        return "an image's or glibc's own allocator can only be preloaded, and alone"
+    if case.loads_allocator and (cell.link != "preload" or allocator.second):
+        return "a case that loads the allocator takes one, and has no other link mode than preload"
+    if cell.cudart == "static" and case.loads_runtime:
         return "a case that loads the runtime needs the shared one"
     return None
 
 
 def _possible_cells(
-    matrix: Matrix, axes: list[list[str]], chosen: dict[str, list[str]]
+    plan: Plan, axes: list[list[str]], chosen: dict[str, list[str]]
 ) -> Iterator[Cell]:
-    asks_for_cuda = "case" not in chosen and chosen.keys() & {"toolkit", "cudart", "driver"}
+    asks_for_cuda = "case" not in chosen and chosen.keys() & {"toolkit", "cudart", "driver", "tool"}
     for cell in itertools.starmap(Cell, itertools.product(*axes)):
-        if _impossible(matrix, cell):
+        if _impossible(plan, cell):
             continue
-        if matrix.cases[cell.case].kind != "control":
+        if plan.matrix.cases[cell.case].kind != "control":
             yield cell
         elif not asks_for_cuda:
-            yield cell._replace(toolkit=NONE, cudart=NONE, driver=NONE)
+            yield cell._replace(toolkit=NONE, cudart=NONE, driver=NONE, tool=NATIVE)
 
 
 def _effort(plan: Plan, row: Row, cell: Cell) -> Effort:
@@ -236,7 +262,8 @@ def _effort(plan: Plan, row: Row, cell: Cell) -> Effort:
             f"{cell.case} runs for {duration:g} s, "
             f"so a timeout of {timeout:g} s would call it a hang"
         )
-    return Effort(request.trials or row.trials, duration, timeout)
+    trials = 1 if plan.matrix.cases[cell.case].faults_gpu else request.trials or row.trials
+    return Effort(trials, duration, timeout)
 
 
 def _add(cells: dict[Cell, Effort], cell: Cell, effort: Effort) -> None:
@@ -246,21 +273,21 @@ def _add(cells: dict[Cell, Effort], cell: Cell, effort: Effort) -> None:
     cells[cell] = Effort(max(effort.trials, before.trials), longer.duration, longer.timeout)
 
 
-def _why_none(matrix: Matrix, chosen: dict[str, list[str]]) -> str:
-    asked = (chosen.get(axis) or matrix.defaults[axis] for axis in AXES)
+def _why_none(plan: Plan, chosen: dict[str, list[str]]) -> str:
+    asked = (chosen.get(axis) or plan.matrix.defaults[axis] for axis in AXES)
     sample = itertools.islice(itertools.starmap(Cell, itertools.product(*asked)), CELL_LIMIT)
-    reason = next(filter(None, (_impossible(matrix, cell) for cell in sample)), None)
+    reason = next(filter(None, (_impossible(plan, cell) for cell in sample)), None)
     return f"; {reason}" if reason else ""
 
 
 def _require_cells(plan: Plan, chosen: dict[str, list[str]]) -> None:
     if not plan.cells:
-        why = _why_none(plan.matrix, chosen)
+        why = _why_none(plan, chosen)
         raise BadInput(f"no cell of the suite '{plan.suite}' is left by the selectors{why}")
     for axis, globs in plan.request.selectors.items():
         used = {getattr(cell, axis) for cell in plan.cells}
         for glob in globs:
             names = plan.matrix.matching(axis, glob)
             if NONE not in used and used.isdisjoint(names):
-                why = _why_none(plan.matrix, chosen | {axis: names})
+                why = _why_none(plan, chosen | {axis: names})
                 raise BadInput(f"--{axis} {glob} selects no cell of the suite '{plan.suite}'{why}")

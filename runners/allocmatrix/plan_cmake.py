@@ -51,6 +51,14 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
         if matrix.allocators[name].forwarder:
             library = stage.folder / "allocators" / name / staged_name(files.library)
             yield _call("allocmatrix_forwarder", name, library)
+    for (_, name), part in stage.parts.items():
+        if part.plugin_object:
+            runtime = stage.toolkits[name]
+            shared = stage.folder / "toolkits" / name / staged_name(runtime.shared)
+            yield _call("allocmatrix_kernel_plugin", name, "shared", part.plugin_object, shared)
+            if runtime.static:
+                static = _snapshot(runtime.static, stage)
+                yield _call("allocmatrix_kernel_plugin", name, "static", part.plugin_object, static)
 
     buildable = (cell for cell in (*plan.cells, *plan.controls) if not obstacle(cell, plan, stage))
     for program, cell in {program_of(cell, stage): cell for cell in buildable}.items():
@@ -96,7 +104,7 @@ def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
     elif files and plan.matrix.allocators[cell.allocator].forwarder:
         libraries.append(f"forwarder.{cell.allocator}")
     elif files:
-        libraries.append(stage.folder / allocator_library(cell, plan, stage))
+        libraries.append(stage.folder / allocator_library(cell.allocator, plan, stage))
 
     if cell.cudart == "shared":
         if not plan.matrix.cases[cell.case].loads_runtime:

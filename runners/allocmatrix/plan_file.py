@@ -6,11 +6,21 @@ from typing import Any
 
 from allocmatrix import RELEASE, known_issues
 from allocmatrix.files import ROOT, write_if_changed
-from allocmatrix.matrix import NONE
+from allocmatrix.matrix import NATIVE, NONE
+from allocmatrix.parts import SANITIZER
 from allocmatrix.plan import Cell, Plan
-from allocmatrix.stage import FORWARDER, Stage, case_hash, content_hash, staged_name
+from allocmatrix.stage import (
+    FORWARDER,
+    Stage,
+    allocators_of,
+    case_hash,
+    content_hash,
+    parts_of,
+    staged_name,
+)
 
 GRACE_SECONDS = 60
+_SANITIZER_SLOWDOWN = 5
 _VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
@@ -24,9 +34,12 @@ def program_of(cell: Cell, stage: Stage) -> str:
 
 def obstacle(cell: Cell, plan: Plan, stage: Stage) -> tuple[str, str] | None:
     """The verdict and reason of a cell whose program cannot be built."""
-    for axis in ("toolkit",) if plan.takes_from_image(cell) else ("allocator", "toolkit"):
-        if reason := stage.absent.get((axis, getattr(cell, axis))):
-            return "skip", reason
+    wanted = [("allocator", name) for name in allocators_of(cell, plan)]
+    wanted += [(kind, cell.toolkit) for kind in ("toolkit", *parts_of(cell, plan))]
+    if reason := next(filter(None, map(stage.absent.get, wanted)), None):
+        return "skip", reason
+    if cell.tool != NATIVE and plan.matrix.cases[cell.case].measures:
+        return "skip", "under the sanitizer, its numbers would be the sanitizer's"
     if cell.cudart == "static" and not stage.toolkits[cell.toolkit].static:
         return "skip", "the toolkit has no libcudart_static.a"
     files = stage.allocators.get(cell.allocator)
@@ -38,11 +51,11 @@ def obstacle(cell: Cell, plan: Plan, stage: Stage) -> tuple[str, str] | None:
     return None
 
 
-def allocator_library(cell: Cell, plan: Plan, stage: Stage) -> str:
+def allocator_library(allocator: str, plan: Plan, stage: Stage) -> str:
     """The staged file that must serve malloc, unless the allocator is linked statically."""
-    forwarded = plan.matrix.allocators[cell.allocator].forwarder
-    name = FORWARDER if forwarded else staged_name(stage.allocators[cell.allocator].library)
-    return f"allocators/{cell.allocator}/{name}"
+    forwarded = plan.matrix.allocators[allocator].forwarder
+    name = FORWARDER if forwarded else staged_name(stage.allocators[allocator].library)
+    return f"allocators/{allocator}/{name}"
 
 
 def runtime_library(cell: Cell, stage: Stage) -> str:
@@ -53,16 +66,19 @@ def _add_allocator(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -
     files = stage.allocators[cell.allocator]
     line["allocator_version"] = files.version
     line["library_path"].append(f"allocators/{cell.allocator}")
+    line["allocator_file"] = allocator_library(cell.allocator, plan, stage)
     if cell.link == "static" and files.archive:
-        line["malloc_file"] = line["program"]
         line["hashes"]["allocator"] = content_hash(files.archive)
         return
-    line["malloc_file"] = allocator_library(cell, plan, stage)
     line["hashes"]["allocator"] = content_hash(files.library.path)
     if plan.matrix.allocators[cell.allocator].forwarder:
         line["hashes"]["forwarder"] = content_hash(ROOT / "runners/shims/mimalloc_forwarder.c")
-    if cell.link == "preload":
-        line["preload"] = line["malloc_file"].rpartition("/")[2]
+    second = plan.matrix.allocators[cell.allocator].second
+    if second and second in stage.allocators:
+        line["second_file"] = allocator_library(second, plan, stage)
+        line["library_path"].append(f"allocators/{second}")
+        line["hashes"]["second"] = content_hash(stage.allocators[second].library.path)
+        line["allocator_version"] += f" before {stage.allocators[second].version}"
 
 
 def _add_toolkit(line: dict[str, Any], cell: Cell, stage: Stage) -> None:
@@ -76,6 +92,19 @@ def _add_toolkit(line: dict[str, Any], cell: Cell, stage: Stage) -> None:
         line["hashes"]["cudart"] = content_hash(files.static)
 
 
+def _add_parts(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -> None:
+    for name in parts_of(cell, plan):
+        if part := stage.parts.get((name, cell.toolkit)):
+            line["hashes"][name] = part.identity
+            line["library_path"].append(f"parts/{cell.toolkit}/{name}")
+        else:
+            line["hosts_libraries"] = str(stage.toolkits[cell.toolkit].shared.path.parent)
+        if name == "nvcc":  # one of its plugins takes the shared runtime
+            line["library_path"].append(f"toolkits/{cell.toolkit}")
+        if name == SANITIZER:
+            line["sanitizer"] = f"parts/{cell.toolkit}/{name}/compute-sanitizer"
+
+
 def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
     matrix = plan.matrix
     settings = matrix.allocators[cell.allocator].env | matrix.envs[cell.env]
@@ -83,19 +112,22 @@ def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
         "selected": cell in plan.cells,
         "program": program_of(cell, stage),
         "timeout": (plan.cells.get(cell) or plan.controls[cell]).timeout,
-        "grace": GRACE_SECONDS,
+        "grace": GRACE_SECONDS * (1 if cell.tool == NATIVE else _SANITIZER_SLOWDOWN),
+        "loads_allocator": matrix.cases[cell.case].loads_allocator,
+        "allocator_settings": sorted(matrix.allocators[cell.allocator].env),
         "settings": dict(sorted(settings.items())),
         "library_path": [],
         "hashes": {"case": case_hash(matrix.cases[cell.case].path)},
         "controls": [control.id for control in plan.controls_of(cell)],
         "glibc_control": cell.glibc_control.id if cell != cell.glibc_control else None,
     }
-    if plan.takes_from_image(cell):
+    if plan.resolves_late(cell):
         line["system"] = matrix.allocators[cell.allocator].system
     elif cell.allocator in stage.allocators:
         _add_allocator(line, cell, plan, stage)
     if cell.toolkit != NONE and cell.toolkit in stage.toolkits:
         _add_toolkit(line, cell, stage)
+        _add_parts(line, cell, plan, stage)
     if found := obstacle(cell, plan, stage):
         line["unavailable"] = dict(zip(("verdict", "reason"), found, strict=True))
     return line

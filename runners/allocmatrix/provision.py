@@ -4,12 +4,14 @@ import os
 import re
 import shutil
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from allocmatrix.allocators import Allocator
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.libraries import Library, read_library, system_library, system_package
 from allocmatrix.lock import host_subdir
-from allocmatrix.matrix import Allocator, Matrix, Source, require_file
+from allocmatrix.matrix import Matrix, Source, require_file
 from allocmatrix.packages import Prefix, Store, Wanted
 
 
@@ -27,6 +29,7 @@ class AllocatorFiles:
 
 @dataclass(frozen=True)
 class ToolkitFiles:
+    root: Path
     headers: Path
     shared: Library
     static: Path | None
@@ -40,13 +43,18 @@ class DriverFiles:
     prefix: Prefix | None = None
 
 
-def toolkit_packages(spec: str) -> Wanted:
+def toolkit_packages(source: Source) -> Wanted | None:
     """conda-forge splits the runtime, whose headers include some of the compiler's."""
+    spec = source.conda
+    if not spec:
+        return Wanted(source.pypi, wheels=True) if source.pypi else None
     version = spec.split("=")[1]
     major, minor = map(int, version.split(".")[:2])
     parts = [f"cuda-cudart{part}_{host_subdir()}={version}" for part in ("", "-dev", "-static")]
     if (major, minor) < (12, 2):
-        raise BadInput(f"{spec}: conda-forge has these headers from 12.2 on; give a `path` instead")
+        raise BadInput(
+            f"{spec}: conda-forge has these headers from 12.2 on; give `pypi` or `path` instead"
+        )
     return Wanted((*parts, f"cuda-crt-dev_{host_subdir()}={major}.{minor}"))
 
 
@@ -54,8 +62,11 @@ def packages_of(matrix: Matrix) -> dict[str, Wanted]:
     """Every download that the matrix can ask for, by what it is for."""
     return {
         **{f"allocator {k}": Wanted(v.conda) for k, v in matrix.allocators.items() if v.conda},
+        **{f"toolkit {k}": it for k, v in matrix.toolkits.items() if (it := toolkit_packages(v))},
         **{
-            f"toolkit {k}": toolkit_packages(v.conda) for k, v in matrix.toolkits.items() if v.conda
+            f"{part} {name}": Wanted(specs)
+            for name, toolkit in matrix.toolkits.items()
+            for part, specs in toolkit.parts.items()
         },
         **{f"driver {k}": Wanted((v.conda,)) for k, v in matrix.drivers.items() if v.conda},
     }
@@ -96,14 +107,16 @@ def allocator_files(name: str, allocator: Allocator, store: Store) -> AllocatorF
 
 def _packaged(prefix: Prefix, file_name: str, context: str) -> Path:
     folder = prefix.folder / "lib"
-    if not (folder / file_name).is_file():
+    found = sorted(path for path in folder.rglob("*") if fnmatchcase(path.name, file_name))
+    if not found:
         names = sorted(path.name for path in folder.glob("lib*"))
         raise BadInput(f"{context}: the package has no {file_name}; {hint(file_name, names)}")
-    return folder / file_name
+    return min(found, key=lambda path: len(path.parts))
 
 
 def toolkit_files(name: str, source: Source, store: Store) -> ToolkitFiles:
-    prefix = store.install(toolkit_packages(source.conda)) if source.conda else None
+    wanted = toolkit_packages(source)
+    prefix = store.install(wanted) if wanted else None
     root = prefix.folder if prefix else source.path
     if root:
         found = _toolkit_in(root, prefix)
@@ -134,6 +147,7 @@ def _toolkit_in(root: Path, prefix: Prefix | None) -> ToolkitFiles | None:
     static = shared.with_name("libcudart_static.a")
     release = f"{int(number[1]) // 1000}.{int(number[1]) % 1000 // 10}"
     return ToolkitFiles(
+        root=root,
         headers=header.parent,
         shared=read_library(shared),
         static=static if static.is_file() else None,

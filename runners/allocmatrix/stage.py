@@ -3,6 +3,7 @@
     stage/bin, stage/lib, stage/cases   built by CMake
     stage/allocators/NAME               copies, so that the hashes in the plan stay true
     stage/toolkits/NAME                 likewise
+    stage/parts/TOOLKIT/PART            hard links where they can be
     stage/drivers/NAME                  links, since a driver has 200 MB
 
 A folder holds one library and what that needs, because it goes on the trial's LD_LIBRARY_PATH.
@@ -11,15 +12,19 @@ A folder holds one library and what that needs, because it goes on the trial's L
 import functools
 import os
 import re
+import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from allocmatrix import provision
+from allocmatrix.catalogue import PARTS
 from allocmatrix.files import ROOT, sha256_of, write_if_changed
 from allocmatrix.libraries import Library, companions
-from allocmatrix.matrix import NONE
+from allocmatrix.matrix import NATIVE, NONE
 from allocmatrix.packages import Prefix, Store
-from allocmatrix.plan import Plan
+from allocmatrix.parts import SANITIZER, Part, find_part
+from allocmatrix.plan import Cell, Plan
 from allocmatrix.provision import Absent, AllocatorFiles, ToolkitFiles
 
 FORWARDER = "libmimalloc-forwarder.so"
@@ -32,7 +37,8 @@ class Stage:
     allocators: dict[str, AllocatorFiles] = field(default_factory=dict)
     toolkits: dict[str, ToolkitFiles] = field(default_factory=dict)
     drivers: list[str] = field(default_factory=list)
-    absent: dict[tuple[str, str], str] = field(default_factory=dict)  # by axis and name
+    parts: dict[tuple[str, str], Part] = field(default_factory=dict)  # by part and toolkit
+    absent: dict[tuple[str, str], str] = field(default_factory=dict)  # by axis or part, and name
     prefixes: list[Prefix] = field(default_factory=list)
 
 
@@ -49,27 +55,59 @@ def content_hash(*paths: Path) -> str:
 @functools.cache
 def case_hash(source: Path) -> str:
     """Of its sources, which are the same on every host, where the compiled program is not."""
-    support = sorted((ROOT / "cases" / "support").rglob("*.[ch]"))
+    support = sorted((ROOT / "cases" / "support").rglob("*.[ch]*"))
     return content_hash(source, *sorted(source.parent.glob("*.h")), *support)
+
+
+def allocators_of(cell: Cell, plan: Plan) -> list[str]:
+    """Those that are staged for it."""
+    second = plan.matrix.allocators[cell.allocator].second
+    return [] if plan.resolves_late(cell) else [cell.allocator, *filter(None, [second])]
+
+
+def parts_of(cell: Cell, plan: Plan) -> list[str]:
+    needs = plan.matrix.cases[cell.case].needs
+    return [part for part in PARTS if part in needs] + [SANITIZER] * (cell.tool != NATIVE)
 
 
 def fill_stage(plan: Plan, store: Store, folder: Path) -> Stage:
     stage = Stage(folder)
-    cells = [*plan.cells, *plan.controls]
-    for axis, add in (
-        ("allocator", _add_allocator),
-        ("toolkit", _add_toolkit),
-        ("driver", _add_driver),
-    ):
-        staged = (it for it in cells if axis != "allocator" or not plan.takes_from_image(it))
-        for name in sorted({getattr(cell, axis) for cell in staged}):
+
+    def attempt(kind: str, add: Callable[..., Prefix | None], names: Iterable[str]) -> None:
+        for name in sorted(set(names)):
             try:
-                prefix = add(stage, plan, store, name)
+                stage.prefixes += filter(None, [add(stage, plan, store, name)])
             except Absent as reason:
-                stage.absent[axis, name] = str(reason)
-            else:
-                stage.prefixes += [prefix] if prefix else []
+                stage.absent[kind, name] = str(reason)
+
+    cells = [*plan.cells, *plan.controls]
+    attempt("allocator", _add_allocator, (it for cell in cells for it in allocators_of(cell, plan)))
+    attempt("toolkit", _add_toolkit, (cell.toolkit for cell in cells))
+    attempt("driver", _add_driver, (cell.driver for cell in cells))
+    needed = {(part, cell.toolkit) for cell in cells for part in parts_of(cell, plan)}
+    for part in (*PARTS, SANITIZER):
+        toolkits = (name for name in stage.toolkits if (part, name) in needed)
+        attempt(part, functools.partial(_add_part, part), toolkits)
     return stage
+
+
+def _add_part(part: str, stage: Stage, plan: Plan, store: Store, toolkit: str) -> Prefix | None:
+    found = find_part(part, plan.matrix.toolkits[toolkit], stage.toolkits[toolkit], store)
+    if not found:
+        return None
+    stage.parts[part, toolkit] = found
+    folder = stage.folder / "parts" / toolkit / part
+    stamp = folder / "identity"
+    if found.files and not (stamp.exists() and stamp.read_text() == found.identity):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for name, source in found.files.items():
+            try:
+                os.link(source.resolve(), folder / name)
+            except OSError:
+                shutil.copy(source, folder / name)
+        stamp.write_text(found.identity)
+    return found.prefix
 
 
 def _add_allocator(stage: Stage, plan: Plan, store: Store, name: str) -> Prefix | None:

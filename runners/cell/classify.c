@@ -1,5 +1,6 @@
 #include "classify.h"
 
+#include "findings.h"
 #include "outcome.h"
 #include "text.h"
 
@@ -58,6 +59,11 @@ value *proof_of(const struct observation *seen)
     EACH (path, seen->loaded)
         if (is_driver_library(text_of(path)))
             push(list_at(proof, "driver_libraries"), shared(path));
+    static const char *const parts[] = {"libcublas.so", "libnvrtc.so", "libnvJitLink.so"};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (first_named(seen->loaded, parts[i]))
+            push(list_at(proof, "toolkit_libraries"),
+                 new_text(first_named(seen->loaded, parts[i])));
     if (field(seen->facts, "library_malloc"))
         set_text(proof, "library_malloc", text_at(seen->facts, "library_malloc"));
     return proof;
@@ -112,7 +118,9 @@ static char *missing_proof(const struct observation *seen, const struct expectat
 {
     if (!seen->malloc_file)
         return format("no proof of which file served malloc");
-    const char *needed[] = {expected->libcuda, expected->libcudart};
+    /* A case may fail because the allocator cannot be loaded. */
+    const char *other = has_text(seen->result, "code", "dlopen") ? NULL : expected->other_allocator;
+    const char *needed[] = {expected->libcuda, expected->libcudart, other};
     for (size_t i = 0; i < COUNT(needed); i++)
         if (needed[i] && !contains(seen->loaded, needed[i]))
             return format("%s was never loaded", base_name(needed[i]));
@@ -122,6 +130,17 @@ static char *missing_proof(const struct observation *seen, const struct expectat
 static char *last_words(const struct observation *seen)
 {
     OWNED char *log = observation_log(seen);
+    /* A checking allocator names the fault before a long report. What follows the name varies. */
+    static const char *const reports[] = {"ERROR: AddressSanitizer", "ERROR: LeakSanitizer",
+                                          "Scudo ERROR: "};
+    for (size_t i = 0; i < COUNT(reports); i++) {
+        char *line = strstr(log, reports[i]);
+        if (!line)
+            continue;
+        line[strcspn(line, "(\n")] = '\0';
+        const char *place = strstr(line, " on ");
+        return format("%.*s", place ? (int)(place - line) : MESSAGE_LIMIT, line);
+    }
     size_t length = strlen(log);
     while (length && strchr(" \t\n", log[length - 1]))
         log[--length] = '\0';
@@ -148,6 +167,23 @@ static value *crash(const struct observation *seen, const char *words)
     return signature(OUTCOME_CRASH, name, seen->phase, seen->fatal_signal == SIGABRT ? words : "");
 }
 
+/* NULL if the sanitizer adds nothing to what the case itself shows. */
+static value *verdict_of_tool(const struct observation *seen, const char *tool)
+{
+    struct findings found = findings_in(seen->sanitizer_log ? seen->sanitizer_log : "");
+    OWNED char *message = found.message;
+    /* A finding comes first, since it stops the kernel and so makes the case's next call fail. */
+    if (found.outcome == OUTCOME_FAIL)
+        return signature(OUTCOME_FAIL, tool, "", message);
+    if (found.outcome != OUTCOME_PASS)
+        return signature(found.outcome, "", "", message);
+    if (found.saw_death)
+        return signature(OUTCOME_CRASH, "", seen->phase, "");
+    if (!found.summed_up && !seen->result)
+        return signature(OUTCOME_INVALID, "", "", "compute-sanitizer did not watch the case");
+    return NULL;
+}
+
 value *classify(const struct observation *seen, const struct expectation *expected)
 {
     OWNED char *wrong = contradiction(seen, expected);
@@ -171,6 +207,9 @@ value *classify(const struct observation *seen, const struct expectation *expect
             append(&missing, ": ", "%s", message);
         return signature(OUTCOME_INVALID, "", "", missing);
     }
+    value *by_tool = expected->tool ? verdict_of_tool(seen, expected->tool) : NULL;
+    if (by_tool)
+        return by_tool;
     if (has_text(seen->result, "code", "cuda 34"))
         return signature(OUTCOME_INVALID, "", "", "the driver is a toolkit's stub (error 34)");
     if (seen->result)

@@ -5,9 +5,11 @@
 
 /* The files that the plan says a trial must use, with links resolved. */
 struct expectation {
-    const char *malloc_file; /* NULL: the host's glibc */
-    const char *libcuda;     /* NULL: a control, which must load no driver */
-    const char *libcudart;   /* NULL: none, or linked statically */
+    const char *malloc_file;     /* NULL: the host's glibc */
+    const char *libcuda;         /* NULL: a control, which must load no driver */
+    const char *libcudart;       /* NULL: none, or linked statically */
+    const char *other_allocator; /* that is loaded and does not serve; or NULL */
+    const char *tool;            /* of compute-sanitizer; or NULL */
 };
 
 /* The trial's signature, as an entry for a cell's `outcomes`. */

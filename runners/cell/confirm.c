@@ -14,6 +14,9 @@ enum { SEED_OFFSET = 1000000 };
 #define PENDING "pending.jsonl"
 enum { ROUNDS_PER_CHECK = 25 };
 
+/* A hang costs its whole deadline. The number is still fixed before the first confirming trial. */
+enum { ROUNDS_WITH_HANG = 20 };
+
 static void confirm_once(const struct run *run, const struct job *job)
 {
     HELD value *record = site_confirm(run, job->cell, job->device, job->seed);
@@ -42,7 +45,7 @@ static value *group_suspects(const struct run *run, const value *screened)
     value *groups = new_object();
     EACH_FIELD (entry, screened) {
         const value *suspect = VALUE(entry);
-        if (!is_failure(outcome_at(suspect, "verdict")))
+        if (!is_failure(outcome_at(suspect, "verdict")) || faults_gpu(suspect))
             continue;
         HELD value *cell = run_cell(run, KEY(entry));
         value *group = list_at(groups, text_at(suspect, "case"));
@@ -103,12 +106,21 @@ static bool confirm_rounds(const struct pool *pool, const value *group, size_t f
     return keep_if_trusted(run, group, pending) && sound;
 }
 
+static size_t rounds_for(const struct run *run, const value *group, const value *screened)
+{
+    size_t rounds = (size_t)integer_at(run->header, "confirm_trials");
+    EACH (cell, rounds > ROUNDS_WITH_HANG ? group : NULL)
+        if (find(field(field(screened, text_at(cell, "id")), "outcomes"), "outcome", "hang"))
+            return ROUNDS_WITH_HANG;
+    return rounds;
+}
+
 bool confirm_suspects(const struct run *run, const value *screened, int width)
 {
     HELD value *groups = group_suspects(run, screened);
-    size_t rounds = (size_t)integer_at(run->header, "confirm_trials");
     bool sound = true;
     EACH_FIELD (entry, groups) {
+        size_t rounds = rounds_for(run, VALUE(entry), screened);
         size_t members = length_of(VALUE(entry));
         OWNED char *title = format("Confirming %s beside its controls", KEY(entry));
         struct pool pool = {run, width, confirm_once, title, 0, rounds * members};

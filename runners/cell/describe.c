@@ -1,5 +1,6 @@
 #include "describe.h"
 
+#include "arguments.h"
 #include "cell_record.h"
 #include "environment.h"
 #include "gpus.h"
@@ -14,9 +15,16 @@ int device_of_cell(const value *cell, int offered)
     return chooses && offered > 0 ? offered : 0;
 }
 
+bool faults_gpu(const value *cell)
+{
+    return contains(field(cell, "needs"), "faults-gpu");
+}
+
 static char *gpu_obstacle(const value *cell, const value *gpus, int device)
 {
     const value *needs = field(cell, "needs");
+    if (contains(needs, "two-devices") && length_of(gpus) < 2)
+        return format("needs two GPUs");
     EACH (gpu, gpus) {
         bool used = (int)gpu_index == device || contains(needs, "every-device");
         if (used && field(gpu, "problem"))
@@ -41,7 +49,8 @@ static char *obstacle(const struct run *run, const value *cell, int device)
                                                  : "the cell's " VISIBLE_DEVICES " hides them all");
     if (!driver_of_cell(run, cell))
         return format("no NVIDIA driver is installed");
-    return gpu_obstacle(cell, gpus, device);
+    char *reason = gpu_obstacle(cell, gpus, device);
+    return reason ? reason : tool_obstacle(run, cell);
 }
 
 static void add_fingerprint(value *record, const value *header)
@@ -61,9 +70,8 @@ static void add_fingerprint(value *record, const value *header)
 value *describe_cell(const struct run *run, const value *cell, int device)
 {
     static const char *const planned[] = {
-        "kind",     "needs",   "allocator_version", "toolkit_version",
-        "duration", "timeout", "settings",          "hashes",
-        NULL};
+        "kind",     "needs",  "allocator_version", "toolkit_version", "duration", "timeout",
+        "settings", "hashes", "measures",          "no_cuda_control", NULL};
     value *record = new_object();
     set_text(record, "id", text_at(cell, "id"));
     copy_fields(record, cell, cell_axes);

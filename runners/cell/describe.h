@@ -12,3 +12,6 @@ value *describe_cell(const struct run *run, const value *cell, int device);
 /* The record of a cell whose trials could not be run, or cannot be trusted, through no fault of its
  * own. Unlike any other skip, it leaves the run without an answer. */
 value *describe_not_tested(const struct run *run, const value *cell, int device, const char *why);
+
+/* Such a cell gets one trial, and no control or rerun: each fault raises a driver log entry. */
+bool faults_gpu(const value *cell);

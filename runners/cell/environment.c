@@ -39,15 +39,45 @@ static void add_folder(char **search, const struct run *run, const char *folder)
     append(search, ":", "%s", path);
 }
 
+value *preloads_of_cell(const value *cell)
+{
+    value *files = new_list();
+    bool preloaded = has_text(cell, "link", "preload") && !flag_at(cell, "loads_allocator");
+    if (preloaded && field(cell, "allocator_file"))
+        push(files, shared(field(cell, "allocator_file")));
+    if (field(cell, "second_file"))
+        push(files, shared(field(cell, "second_file")));
+    push(files, new_text("lib/" WITNESS_FILE));
+    return files;
+}
+
+/* What is not staged comes from wherever this host keeps it, and last. */
+static void add_hosts_folders(char **search, const struct run *run, const value *cell)
+{
+    const value *installed = field(field(run->header, "drivers"), "installed");
+    bool needs_nvml = contains(field(cell, "needs"), "nvml");
+    if (needs_nvml && field(installed, "folder"))
+        add_folder(search, run, text_at(installed, "folder"));
+    if (field(cell, "hosts_libraries"))
+        add_folder(search, run, text_at(cell, "hosts_libraries"));
+    const char *callers = getenv("LD_LIBRARY_PATH");
+    if ((needs_nvml || field(cell, "hosts_libraries")) && callers && *callers)
+        append(search, ":", "%s", callers);
+}
+
 value *environment_of_cell(const struct run *run, const value *cell)
 {
     value *environment = environment_with(field(cell, "settings"));
 
     /* LD_PRELOAD cannot hold a space, so it gets bare names and LD_LIBRARY_PATH the folders. If a
      * name falls through to another file, the proof shows it. */
-    OWNED char *preload = format("%s", text_at(cell, "preload"));
-    append(&preload, ":", WITNESS_FILE);
-    set_text(environment, "LD_PRELOAD", preload);
+    HELD value *files = preloads_of_cell(cell);
+    OWNED char *preload = NULL;
+    EACH (file, files)
+        append(&preload, ":", "%s",
+               *text_of(file) == '/' ? text_of(file) : base_name(text_of(file)));
+    if (!field(cell, "sanitizer"))
+        set_text(environment, "LD_PRELOAD", preload);
 
     OWNED char *search = run_path(run, "lib");
     EACH (folder, field(cell, "library_path"))
@@ -55,10 +85,7 @@ value *environment_of_cell(const struct run *run, const value *cell)
     const value *driver = driver_of_cell(run, cell);
     if (field(driver, "folder"))
         add_folder(&search, run, text_at(driver, "folder"));
-    /* cuBLAS is too large to stage, so it comes from wherever this host keeps it. */
-    const char *callers = getenv("LD_LIBRARY_PATH");
-    if (contains(field(cell, "needs"), "cublas") && callers && *callers)
-        append(&search, ":", "%s", callers);
+    add_hosts_folders(&search, run, cell);
     set_text(environment, "LD_LIBRARY_PATH", search);
     return environment;
 }

@@ -10,3 +10,6 @@ value *environment_with(const value *settings);
 
 /* All of it for a cell, with the loader's variables. */
 value *environment_of_cell(const struct run *run, const value *cell);
+
+/* The files that a trial preloads, in order, as the plan names them. */
+value *preloads_of_cell(const value *cell);

@@ -85,7 +85,8 @@ static value *describe_gpu(const struct observation *seen, int index)
     set(gpu, "uuid", shared(about_gpu(seen->facts, "uuid", index)));
     set(gpu, "minor", shared(about_gpu(seen->metrics, "minor", index)));
     set(gpu, "ecc_errors", shared(about_gpu(seen->metrics, "ecc_errors", index)));
-    static const char *const features[] = {"memory-pools", "host-register"};
+    static const char *const features[] = {"memory-pools", "host-register", "managed-memory",
+                                           "virtual-memory"};
     for (size_t i = 0; i < COUNT(features); i++)
         set_flag(gpu, features[i], gpu_number(seen, features[i], index));
 

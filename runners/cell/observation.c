@@ -23,6 +23,7 @@ void observation_init(struct observation *seen)
 void observation_release(struct observation *seen)
 {
     free(seen->malloc_file);
+    free(seen->sanitizer_log);
     json_object_put(seen->result);
     json_object_put(seen->loaded);
     json_object_put(seen->facts);
@@ -96,7 +97,9 @@ pid_t observation_add_report(struct observation *seen, char *line)
         seen->fatal_signal = next_number(&line);
         return thread;
     }
-    if (same(kind, "malloc") && next_number(&line) == seen->pid && line) {
+    /* Below a tool, the last process to start before the case runs is the case. */
+    bool any_process = seen->through_tool && same(seen->phase, "load");
+    if (same(kind, "malloc") && (next_number(&line) == seen->pid || any_process) && line) {
         free(seen->malloc_file);
         seen->malloc_file = resolved(line);
     } else if (same(kind, "phase") && !seen->fatal_signal) {
@@ -143,6 +146,9 @@ void observation_add_files(struct observation *seen, const char *folder)
         OWNED char *path = format("%s/%s", folder, entry->d_name);
         if (starts_with(entry->d_name, LOADER_LOG "."))
             add_loader_log(seen, path);
+        OWNED char *log = same(entry->d_name, SANITIZER_LOG) ? read_file(path) : NULL;
+        if (log)
+            seen->sanitizer_log = printable(log, strlen(log));
         OWNED char *count = same(entry->d_name, TRIAL_ITERATIONS) ? read_file(path) : NULL;
         if (count)
             set_integer(seen->metrics, "iterations", strtoll(count, NULL, 10));

@@ -19,10 +19,12 @@ struct observation {
     int exit_code;
     int fatal_signal; /* of any process in the tree; 0 if there was none */
     bool timed_out;
-    const char *phase; /* load, run or exit */
-    char *malloc_file; /* NULL if the witness never spoke */
-    value *result;     /* outcome, code and message, if the case gave up */
-    value *loaded;     /* every library that was initialised, with links resolved */
+    bool through_tool;
+    char *sanitizer_log; /* NULL if there is none */
+    const char *phase;   /* load, run or exit */
+    char *malloc_file;   /* NULL if the witness never spoke */
+    value *result;       /* outcome, code and message, if the case gave up */
+    value *loaded;       /* every library that was initialised, with links resolved */
     value *facts;
     value *metrics;
     value *stacks;
@@ -45,3 +47,4 @@ void observation_add_files(struct observation *seen, const char *folder);
 
 /* The name, in the trial's folder, that the loader's logs start with. */
 #define LOADER_LOG "loader"
+#define SANITIZER_LOG "sanitizer.log"

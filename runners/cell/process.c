@@ -223,6 +223,7 @@ static int divert_signals(sigset_t *before)
 void process_observe(const struct launch *launch, struct observation *seen)
 {
     observation_init(seen);
+    seen->through_tool = launch->through_tool;
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl(PR_SET_CHILD_SUBREAPER)");
     sigset_t mask;
     int signals = divert_signals(&mask);

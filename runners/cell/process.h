@@ -8,6 +8,7 @@ struct launch {
     value *environment;       /* all of it, apart from what names the trial's folder */
     const char *spare_folder; /* for the trial's folder, if there is no temporary one; or NULL */
     double timeout;
+    bool through_tool; /* the case is not the process that is started, but one below it */
     /* Tracing hides races, so it is only for an uncounted rerun that fetches a missing stack. */
     bool traced;
 };

@@ -17,7 +17,7 @@ enum { SLACK_SECONDS = 180, REMOVAL_SECONDS = 120, MOST_RERUNS = 5 };
 
 struct site {
     struct run run; /* borrows all but its header, which has the container's facts */
-    value *cell;    /* with the image's own allocator filled in */
+    value *cell;    /* with the site's own allocator filled in */
     int device;     /* as the site numbers it */
     value *exec;    /* the command that reaches the container; NULL on the host */
     char *problem;  /* why nothing can run there */
@@ -31,22 +31,22 @@ static value *read_platform(const struct run *run, const char *name)
     return text ? parse_object(text) : NULL;
 }
 
-static void use_image_allocator(value *cell, const value *libraries)
+static void use_own_allocator(value *cell, const value *libraries)
 {
     EACH (name, field(cell, "system")) {
         const value *library = field(libraries, text_of(name));
         if (!library)
             continue;
         const char *path = text_at(library, "path");
-        set_text(cell, "preload", path);
-        set_text(cell, "malloc_file", path);
+        set_text(cell, "allocator_file", path);
         set_text(cell, "allocator_version",
                  field(library, "package") ? text_at(library, "package") : base_name(path));
         set_text(object_at(cell, "hashes"), "allocator", text_at(library, "hash"));
         return;
     }
     OWNED char *names = joined(field(cell, "system"), " or ");
-    OWNED char *reason = format("the image has no %s", names);
+    OWNED char *reason =
+        format("the %s has no %s", has_text(cell, "platform", "host") ? "host" : "image", names);
     set_text(object_at(cell, "unavailable"), "verdict", "skip");
     set_text(object_at(cell, "unavailable"), "reason", reason);
 }
@@ -70,8 +70,6 @@ static void enter_container(struct site *site, const char *name)
     site->device = 0;
     EACH_FIELD (fact, field(container, "facts"))
         set(site->run.header, KEY(fact), shared(VALUE(fact)));
-    if (field(site->cell, "system"))
-        use_image_allocator(site->cell, field(site->run.header, "system_libraries"));
 }
 
 static void site_open(struct site *site, const struct run *run, const value *cell, int device)
@@ -80,6 +78,8 @@ static void site_open(struct site *site, const struct run *run, const value *cel
     site->run.header = copy_of(run->header);
     if (!has_text(cell, "platform", "host"))
         enter_container(site, text_at(cell, "platform"));
+    if (field(cell, "system") && !site->problem)
+        use_own_allocator(site->cell, field(site->run.header, "system_libraries"));
     OWNED char *sickness = run_sickness(run);
     if (sickness) {
         free(site->problem);

@@ -118,8 +118,14 @@ static bool was_started(const struct run *run, const value *cell)
 
 value *step_screen(const struct run *run, const value *cell, int offered_device)
 {
-    int64_t seed =
-        integer_at(run->header, "seed") + note_start(run, cell) * integer_at(cell, "trials");
+    int64_t starts = note_start(run, cell);
+    if (starts && faults_gpu(cell)) {
+        value *record = site_describe(run, cell, device_of_cell(cell, offered_device));
+        set_text(record, "verdict", outcome_name(OUTCOME_SKIP));
+        set_text(record, "reason", "a case that faults the GPU is not repeated");
+        return record;
+    }
+    int64_t seed = integer_at(run->header, "seed") + starts * integer_at(cell, "trials");
     value *record = site_screen(run, cell, device_of_cell(cell, offered_device), seed);
     run_record_append(run->record_path, record);
     return record;

@@ -79,7 +79,7 @@ static void take_option(struct run *run, struct request *request, const char *na
     else if (same(name, "trials"))
         set_integer(run->overrides, name, (int64_t)number_within(name, text, 1, 1e6, true));
     else if (same(name, "confirm-trials"))
-        set_integer(run->plan, "confirm_trials", (int64_t)number_within(name, text, 1, 1e6, true));
+        set_integer(run->plan, "confirm_trials", (int64_t)number_within(name, text, 0, 1e6, true));
     else if (same(name, "seed"))
         set_integer(run->plan, name, (int64_t)number_within(name, text, 0, 1e15, true));
     else if (same(name, "duration") || same(name, "timeout"))

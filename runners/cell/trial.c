@@ -1,10 +1,12 @@
 #include "trial.h"
 
+#include "arguments.h"
 #include "cell_record.h"
 #include "classify.h"
 #include "describe.h"
 #include "gpus.h"
 #include "process.h"
+#include "settings.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -19,25 +21,6 @@ struct trial {
     bool traced;
 };
 
-static void add_option(value *arguments, const char *name, double number)
-{
-    OWNED char *option = format("--%s=%.17g", name, number);
-    push(arguments, new_text(option));
-}
-
-static value *arguments_of(const struct trial *trial)
-{
-    value *arguments = new_list();
-    OWNED char *program = run_path(trial->run, text_at(trial->cell, "program"));
-    push(arguments, new_text(program));
-    add_option(arguments, "seed", (double)trial->seed);
-    add_option(arguments, "device", trial->device);
-    add_option(arguments, "gpus", (double)length_of(gpus_of_cell(trial->run, trial->cell)));
-    if (field(trial->cell, "duration"))
-        add_option(arguments, "duration", number_at(trial->cell, "duration"));
-    return arguments;
-}
-
 static double timeout_of(const struct trial *trial)
 {
     const value *cell = trial->cell;
@@ -49,19 +32,26 @@ static double timeout_of(const struct trial *trial)
 static value *observe(const struct trial *trial, value *environment, struct observation *seen)
 {
     const struct run *run = trial->run;
-    HELD value *arguments = arguments_of(trial);
+    const value *cell = trial->cell;
+    HELD value *arguments = arguments_of_trial(run, cell, trial->device, trial->seed);
     process_observe(&(struct launch){.arguments = arguments,
                                      .environment = environment,
                                      .spare_folder = run->results,
                                      .timeout = timeout_of(trial),
+                                     .through_tool = field(cell, "sanitizer"),
                                      .traced = trial->traced},
                     seen);
 
-    const value *driver = driver_of_cell(run, trial->cell);
-    OWNED char *malloc_file = run_real_path(run, text_at(trial->cell, "malloc_file"));
-    OWNED char *libcudart = run_real_path(run, text_at(trial->cell, "libcudart"));
+    const value *driver = driver_of_cell(run, cell);
+    bool opened = flag_at(cell, "loads_allocator");
+    const char *holder = has_text(cell, "link", "static") ? "program" : "allocator_file";
+    OWNED char *allocator = run_real_path(run, text_at(cell, holder));
+    OWNED char *second = run_real_path(run, text_at(cell, "second_file"));
+    OWNED char *libcudart = run_real_path(run, text_at(cell, "libcudart"));
     struct expectation expected = {
-        .malloc_file = malloc_file,
+        .malloc_file = opened ? NULL : allocator,
+        .other_allocator = opened ? allocator : second,
+        .tool = field(cell, "sanitizer") ? text_at(cell, "tool") : NULL,
         .libcuda = driver ? text_at(driver, "libcuda") : NULL,
         .libcudart = libcudart,
     };
@@ -71,8 +61,8 @@ static value *observe(const struct trial *trial, value *environment, struct obse
 static bool glibc_is_refused_too(const struct trial *trial, const value *entry)
 {
     HELD value *control = run_cell(trial->run, text_at(trial->cell, "glibc_control"));
-    if (!control)
-        return true; /* this is the control */
+    if (!control || faults_gpu(trial->cell))
+        return true; /* this is the control, or there is to be none */
     struct trial again = *trial;
     again.cell = control;
     HELD value *record = describe_cell(trial->run, control, trial->device);
@@ -97,6 +87,8 @@ static value *final_signature(const struct trial *trial, value *observed)
 static void add_evidence(value *entry, const struct observation *seen, int64_t seed)
 {
     OWNED char *log = observation_log(seen);
+    if (seen->sanitizer_log)
+        append(&log, "\n", "%.*s", OUTPUT_TAIL, seen->sanitizer_log);
     set_integer(entry, "seed", seed);
     if (field(seen->metrics, "iterations"))
         set_integer(entry, "iteration", integer_at(seen->metrics, "iterations"));
@@ -142,12 +134,18 @@ static bool blames_gpu(const struct trial *trial, value *record)
 value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
     struct trial trial = {run, cell, device, seed, false};
-    value *record = run_trial(&trial, false);
+    value *record = describe_cell(run, cell, device);
+    settings_check(run, cell, record);
+    if (field(record, "verdict"))
+        return record;
+    HELD value *first = run_trial(&trial, false);
+    cell_add(record, first);
     /* What is missing or refused now will not be there in the next trial. */
     if (has_text(record, "verdict", "skip"))
         set(record, "outcomes", NULL);
     cell_sum_up(record);
-    bool repeat = integer_at(record, "trials") && !has_text(record, "verdict", "unsupported");
+    bool repeat = integer_at(record, "trials") && !has_text(record, "verdict", "unsupported") &&
+                  !faults_gpu(cell);
 
     /* Examining the GPU costs as much as a trial, so: after the first failure, after the last, and
      * after each hang, which costs far more. */
@@ -155,7 +153,7 @@ value *trials_screening(const struct run *run, const value *cell, int device, in
     for (int64_t done = 1;; done++) {
         bool last = !repeat || done >= integer_at(cell, "trials");
         bool due = last || !cleared || find(field(record, "outcomes"), "outcome", "hang");
-        if (due && integer_at(record, "failures") > cleared) {
+        if (due && (integer_at(record, "failures") > cleared || faults_gpu(cell))) {
             last |= blames_gpu(&trial, record);
             cleared = integer_at(record, "failures");
         }
@@ -181,7 +179,9 @@ value *stacks_by_rerun(const struct run *run, const value *cell, int device, con
     struct trial trial = {run, cell, device, integer_at(entry, "seed"), true};
     HELD value *record = describe_cell(run, cell, device);
     value *stacks = NULL;
-    for (int rerun = 0; !stacks && rerun < RERUN_LIMIT; rerun++) {
+    /* The sanitizer traces its target too. */
+    int limit = faults_gpu(cell) || field(cell, "sanitizer") ? 0 : RERUN_LIMIT;
+    for (int rerun = 0; !stacks && rerun < limit; rerun++) {
         struct observation seen;
         HELD value *again = observe(&trial, field(record, "environment"), &seen);
         if (has_text(again, "signature", text_at(entry, "signature")) && length_of(seen.stacks))

@@ -8,7 +8,7 @@
 enum { SAMPLE_LIMIT = 32 };
 
 const char *const cell_axes[] = {"case",   "allocator", "link", "toolkit", "cudart",
-                                 "driver", "platform",  "env",  NULL};
+                                 "driver", "platform",  "env",  "tool",    NULL};
 
 const char *const host_facts[] = {"kernel_module", "glibc", "architecture",
                                   "page_size",     "os",    NULL};
@@ -123,6 +123,15 @@ bool cell_verified(const value *cell)
 {
     enum outcome verdict = outcome_at(cell, "verdict");
     return verdict == OUTCOME_PASS || is_failure(verdict);
+}
+
+bool cell_fails_alike(const value *cell, const value *control)
+{
+    EACH (entry, field(cell, "outcomes"))
+        if (is_failure(outcome_at(entry, "outcome")) &&
+            !find(field(control, "outcomes"), "signature", text_at(entry, "signature")))
+            return false;
+    return true;
 }
 
 bool cell_has_invalid(const value *cell)

@@ -25,6 +25,9 @@ void cells_add(value *cells, value *cell);
 /* Whether the cell gave an answer: it passed or failed. */
 bool cell_verified(const value *cell);
 
+/* Whether `control` shows every one of the cell's failures. */
+bool cell_fails_alike(const value *cell, const value *control);
+
 /* Whether the cell, or any trial of it, did not test what it claims. */
 bool cell_has_invalid(const value *cell);
 

@@ -69,12 +69,18 @@ bool known_covers(const value *issue, const value *cell)
     return all_hold(field(issue, "where"), cell);
 }
 
+bool known_names_case(const value *issue, const char *name)
+{
+    return holds(field(field(issue, "where"), "case"), name);
+}
+
 value *known_explains(const value *issues, const value *cell, const value *entry)
 {
     if (!is_failure(outcome_at(entry, "outcome")))
         return NULL;
     EACH (issue, issues) {
-        if (!known_covers(issue, cell))
+        /* What has only been reported excuses nothing: to measure it would be news. */
+        if (flag_at(issue, "reported") || !known_covers(issue, cell))
             continue;
         EACH (signature, field(issue, "signature"))
             if (all_hold(signature, entry))

@@ -9,6 +9,8 @@ value *known_read(const char *path);
 /* Whether the cell, with its host facts, lies within the issue's axis ranges. */
 bool known_covers(const value *issue, const value *cell);
 
+bool known_names_case(const value *issue, const char *name);
+
 /* The issue that explains `entry`, one of the cell's outcomes, or NULL. */
 value *known_explains(const value *issues, const value *cell, const value *entry);
 

@@ -62,6 +62,8 @@ static const char *cell_fault(const value *cell)
 static bool read_line(struct run_record *record, const char *path, long number, const char *line)
 {
     HELD value *parsed = parse_object(line);
+    if (parsed && record->header && !field(parsed, "tool"))
+        set_text(parsed, "tool", "native"); /* a record may be older than this axis */
     const char *fault = record->header ? cell_fault(parsed) : header_fault(parsed);
     if (fault) {
         complain(record, path, number, fault);

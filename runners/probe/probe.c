@@ -17,7 +17,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { COMPUTE_MODE = 20, HOST_REGISTER_SUPPORTED = 99, MEMORY_POOLS_SUPPORTED = 115 };
+/* By the numbers of CUdevice_attribute. */
+static const struct {
+    const char *name;
+    int attribute;
+} features[] = {{"exclusive", 20},
+                {"managed-memory", 83},
+                {"host-register", 99},
+                {"virtual-memory", 102},
+                {"memory-pools", 115}};
 
 void *required(void *library, const char *name)
 {
@@ -92,11 +100,9 @@ static void examine_gpu(int reports, void *driver, int index)
     report_number(reports, "error", index, error);
     report_number(reports, "damages_data", index, !intact);
     report_number(reports, "free_mib", index, (long long)(free_bytes >> 20));
-    report_number(reports, "exclusive", index, attribute(driver, COMPUTE_MODE, device));
-    report_number(reports, "host-register", index,
-                  attribute(driver, HOST_REGISTER_SUPPORTED, device));
-    report_number(reports, "memory-pools", index,
-                  attribute(driver, MEMORY_POOLS_SUPPORTED, device));
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        report_number(reports, features[i].name, index,
+                      attribute(driver, features[i].attribute, device));
 }
 
 int main(int argument_count, char **arguments)

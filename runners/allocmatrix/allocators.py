@@ -1,0 +1,99 @@
+"""The `allocators` section of a matrix file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from allocmatrix.document import Document, absolute, as_list, as_spec
+from allocmatrix.errors import hint
+
+LINKS = ("preload", "shared", "static")
+_SOURCES = ("conda", "system", "path")
+
+
+@dataclass(frozen=True)
+class Allocator:
+    conda: tuple[str, ...] = ()
+    system: tuple[str, ...] = ()
+    path: Path | None = None
+    library: str | None = None
+    archive: str | None = None
+    forwarder: bool = False
+    env: dict[str, str] = field(default_factory=dict)
+    links: tuple[str, ...] = LINKS
+    second: str | None = None  # another allocator, loaded behind this one
+
+    @property
+    def is_glibc(self) -> bool:
+        return not (self.conda or self.system or self.path)
+
+    @property
+    def is_hosts_own(self) -> bool:
+        """glibc's debug library works only with the glibc that it came with."""
+        return any(name.startswith("libc_malloc_debug") for name in self.system)
+
+
+def read_allocators(source: Document) -> dict[str, Allocator]:
+    # glibc is always there, since every other allocator needs it as a control.
+    names = source.data.get("allocators") or {}
+    allocators = {"glibc": Allocator()} | {name: _allocator(source, name) for name in names}
+    libraries = [name for name, it in allocators.items() if not (it.is_glibc or it.is_hosts_own)]
+    for name, allocator in allocators.items():
+        if allocator.second and not {name, allocator.second} <= set(libraries):
+            cause = f"`second` needs two libraries; {hint(allocator.second, libraries)}"
+            raise source.error(("allocators", name, "second"), cause)
+    return allocators
+
+
+def _inherited(source: Document, name: str) -> dict[str, Any]:
+    """The allocator's keys, on top of those of the allocators that it is `like`."""
+    entries = {"glibc": None} | source.data["allocators"]
+    chain = [name]
+    while parent := (entries[chain[-1]] or {}).get("like"):
+        place = ("allocators", chain[-1], "like")
+        if parent in chain:
+            raise source.error(place, f"`like` goes in a circle: {' -> '.join([*chain, parent])}")
+        if parent not in entries:
+            raise source.error(place, f"no allocator is named '{parent}'; {hint(parent, entries)}")
+        chain.append(parent)
+    keys: dict[str, Any] = {}
+    for own in (entries[link] or {} for link in reversed(chain)):
+        if any(key in own for key in _SOURCES):
+            keys = {key: value for key, value in keys.items() if key not in _SOURCES}
+        keys |= own | {"env": keys.get("env", {}) | (own.get("env") or {})}
+    return keys
+
+
+def _allocator(source: Document, name: str) -> Allocator:
+    keys = _inherited(source, name)
+    given = [key for key in _SOURCES if key in keys]
+    own = source.data["allocators"][name] or {}
+    fault = None
+    if len(given) > 1:
+        fault = f"has both `{given[0]}` and `{given[1]}`; keep one"
+    elif name == "glibc" and (given or keys["env"]):
+        fault = "is every other allocator's control and must stay plain; use another name"
+    elif "conda" in keys and "library" not in keys:
+        fault = "needs `library`, the file name of the package's shared library"
+    elif "library" in own and "conda" not in keys:
+        fault = "has `library` without `conda`; use `system` or `path` instead"
+    elif not given and not ("like" in keys or name.startswith("glibc")):
+        # Otherwise a column named tcmalloc could hold glibc's results.
+        fault = "needs `conda`, `system` or `path`; or `like: glibc`"
+    elif not given and keys.keys() & {"archive", "forwarder"}:
+        fault = "is the host's glibc, which has no `archive` or `forwarder`"
+    elif "forwarder" in keys and "archive" in keys:
+        fault = "cannot have both `forwarder` and `archive`"
+    if fault:
+        raise source.error(("allocators", name), f"allocator '{name}' {fault}")
+    return Allocator(
+        conda=tuple(map(as_spec, as_list(keys.get("conda")))),
+        system=tuple(as_list(keys.get("system"))),
+        path=absolute(source.path.parent, keys["path"]) if "path" in keys else None,
+        library=keys.get("library"),
+        archive=keys.get("archive"),
+        forwarder="forwarder" in keys,
+        env=keys["env"],
+        links=("preload",) if "second" in keys else tuple(as_list(keys.get("link")) or LINKS),
+        second=keys.get("second"),
+    )

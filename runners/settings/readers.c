@@ -1,0 +1,161 @@
+/* Reads settings back, in the way that each allocator allows. */
+#include "check.h"
+
+#include "text.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+/* The rest of the line after `marker`, or NULL. */
+static char *line_after(const char *output, const char *marker)
+{
+    const char *found = strstr(output, marker);
+    found = found ? found + strlen(marker) : NULL;
+    return found ? format("%.*s", (int)strcspn(found, "\n"), found) : NULL;
+}
+
+static char *jemalloc_option(const char *key)
+{
+    int (*mallctl)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "mallctl");
+    OWNED char *name = format("opt.%s", key);
+    union {
+        bool truth;
+        unsigned small;
+        int64_t large;
+        const char *word;
+    } found = {.large = 0};
+    /* Only the right size is accepted, which tells the types apart. */
+    static const size_t sizes[] = {sizeof found.large, sizeof found.small, sizeof found.truth};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT(sizes) && !size; i++)
+        size = mallctl(name, &found, &(size_t){sizes[i]}, NULL, 0) ? 0 : sizes[i];
+    Dl_info unused;
+    if (size == sizeof found.large)
+        return dladdr(found.word, &unused) ? format("%s", found.word)
+                                           : format("%" PRId64, found.large);
+    return size ? format("%u", size == sizeof found.small ? found.small : found.truth) : NULL;
+}
+
+bool read_back_jemalloc(const char *name, const char *text)
+{
+    if (!same(name, "MALLOC_CONF") || !dlsym(RTLD_DEFAULT, "mallctl"))
+        return false;
+    OWNED char *output = output_with(name, text);
+    OWNED char *complaint = line_after(output, "<jemalloc>: ");
+    if (complaint)
+        refuse("jemalloc says of MALLOC_CONF: %s", complaint);
+    OWNED char *pairs = format("%s", text);
+    for (char *rest = pairs; rest && *rest;) {
+        char *given = strsep(&rest, ",");
+        const char *key = strsep(&given, ":");
+        OWNED char *found = jemalloc_option(key);
+        if (found && same(found, "not supported"))
+            skip("the kernel does not offer transparent huge pages");
+        /* A threshold below the large sizes is documented to switch the feature off. */
+        if (found && given && !(same(key, "oversize_threshold") && same(found, "0")))
+            require_value(key, given, found);
+    }
+    return true;
+}
+
+bool read_back_tcmalloc(const char *name, const char *text)
+{
+    static const char *const properties[][2] = {
+        {"TCMALLOC_AGGRESSIVE_DECOMMIT", "tcmalloc.aggressive_memory_decommit"},
+        {"TCMALLOC_HEAP_LIMIT_MB", "tcmalloc.heap_limit_mb"},
+    };
+    double (*release_rate)(void) = dlsym(RTLD_DEFAULT, "MallocExtension_GetMemoryReleaseRate");
+    int (*property)(const char *, size_t *) =
+        dlsym(RTLD_DEFAULT, "MallocExtension_GetNumericProperty");
+    OWNED char *found = NULL;
+    if (release_rate && same(name, "TCMALLOC_RELEASE_RATE"))
+        found = format("%g", release_rate());
+    for (size_t i = 0, number; property && !found && i < COUNT(properties); i++)
+        if (same(name, properties[i][0]) && property(properties[i][1], &number))
+            found = format("%zu", number);
+    if (found)
+        require_value(name, text, found);
+    return found;
+}
+
+bool read_back_mimalloc(const char *name, const char *text)
+{
+    if (!starts_with(name, "MIMALLOC_") || !dlsym(RTLD_DEFAULT, "mi_version"))
+        return false;
+    OWNED char *option = format("%s", name + strlen("MIMALLOC_"));
+    for (char *at = option; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    OWNED char *output = output_with("MIMALLOC_VERBOSE", "1");
+    OWNED char *marker = format("option '%s': ", option);
+    OWNED char *renamed = format("\"mimalloc_%s\" is deprecated", option);
+    OWNED char *invalid = format("mimalloc_%s has an invalid value", option);
+    OWNED char *found = line_after(output, marker);
+    if (strstr(output, invalid))
+        refuse("mimalloc says that '%s' is no value for %s", text, name);
+    if (same(option, "verbose") || (!found && strstr(output, renamed)))
+        return true;
+    if (!found)
+        refuse("this mimalloc has no setting %s", name);
+    /* Sizes come back in KiB, whatever unit they were given in. */
+    if (!strstr(found, "KiB") && !strpbrk(text, "KMGT")) {
+        found[strcspn(found, " ")] = '\0';
+        require_value(name, text, found);
+    }
+    return true;
+}
+
+static void require_debug_library(const char *setting)
+{
+    Dl_info where;
+    bool has_it = dladdr((void *)malloc, &where) && strstr(where.dli_fname, "libc_malloc_debug");
+    if (!has_it && dlvsym(RTLD_DEFAULT, "dlopen", "GLIBC_2.34"))
+        refuse("from glibc 2.34 on, %s does nothing without libc_malloc_debug.so.0", setting);
+}
+
+bool read_back_glibc(const char *name, const char *text)
+{
+    if (allocator_is_glibc() && same(name, "MALLOC_CHECK_"))
+        require_debug_library(name);
+    Dl_info loader;
+    if (!same(name, "GLIBC_TUNABLES") || !dladdr((void *)getauxval(AT_BASE), &loader))
+        return false;
+    /* Before glibc 2.33 there is no list, and only the names can be checked. */
+    OWNED char *list = output_of(loader.dli_fname, "--list-tunables");
+    bool listed = strstr(list, "glibc.malloc.");
+    OWNED char *pairs = format("%s", text);
+    for (char *rest = pairs; rest && *rest;) {
+        char *given = strsep(&rest, ":");
+        const char *key = strsep(&given, "=");
+        OWNED char *marker = format("%s: ", key);
+        OWNED char *found = starts_with(key, "glibc.") ? line_after(list, marker) : NULL;
+        if (starts_with(key, "glibc.malloc.") && !allocator_is_glibc())
+            refuse("the tunable %s does nothing, since glibc does not serve malloc", key);
+        if (listed ? !found : allocator_is_glibc() && !allocator_mentions(key))
+            refuse("glibc has no tunable %s", key);
+        if (same(key, "glibc.malloc.check"))
+            require_debug_library(key);
+        if (found) {
+            found[strcspn(found, " ")] = '\0';
+            require_value(key, given ? given : "", found);
+        }
+    }
+    return true;
+}
+
+/* ASan and scudo stop on a bad value by themselves, and list unknown names when asked. */
+bool read_back_sanitizer(const char *name, const char *text)
+{
+    bool is_asan = same(name, "ASAN_OPTIONS") && dlsym(RTLD_DEFAULT, "__asan_init");
+    bool is_scudo = same(name, "SCUDO_OPTIONS") && dlsym(RTLD_DEFAULT, "__scudo_print_stats");
+    if (!is_asan && !is_scudo)
+        return false;
+    OWNED char *verbose = format("%s%s", text, is_asan ? ":verbosity=1" : "");
+    OWNED char *output = output_with(name, verbose);
+    OWNED char *unknown = line_after(output, "unrecognized flag(s):\n");
+    if (unknown)
+        refuse("%s has no option %s", name, unknown + strspn(unknown, " "));
+    return true;
+}
