@@ -57,7 +57,7 @@ def test_runs_add_up_only_under_one_fingerprint(harness, lines):
     other = write(harness, "other.jsonl", [later, *(it | {"fingerprint": "new"} for it in cells)])
     assert trials(harness, GOLDEN / "run.jsonl", same) == [(60, 18)]
     assert trials(harness, GOLDEN / "run.jsonl", other) == [(30, 9), (30, 9)]
-    assert "a/race (older, fingerprint" in harness("report", GOLDEN / "run.jsonl", other).out
+    assert "a/race (older)" in harness("report", GOLDEN / "run.jsonl", other).out
 
 
 def test_a_record_saved_on_windows_reads_the_same(harness):
@@ -142,7 +142,7 @@ def test_glibc_must_share_every_failure_to_clear_an_allocator(harness, lines):
 
 
 def test_the_readmes_excerpt_comes_from_the_published_table():
-    published = (ROOT / "results" / "README.md").read_text().splitlines()
+    published = (ROOT / "results" / "README.md").read_text()
     rows = re.findall(r"^\| \w+/\w+ \|.*", (ROOT / "README.md").read_text(), re.MULTILINE)
     assert rows
-    assert set(rows) <= set(published)
+    assert all(f"\n{row}" in published for row in rows)

@@ -1,11 +1,12 @@
 #include "grid.h"
 
+#include "relatives.h"
 #include "text.h"
 
 #include <string.h>
 
 /* The axes that a grid states once and that only some rows depart from. */
-static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env"};
+static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env", "tool"};
 
 char *host_label(const value *cell)
 {
@@ -54,6 +55,8 @@ char *cell_label(const value *cell)
     }
     if (!has_text(cell, "env", "plain"))
         append(&label, ", ", "env %s", text_at(cell, "env"));
+    if (!has_text(cell, "tool", "native"))
+        append(&label, ", ", "with %s", text_at(cell, "tool"));
     return label;
 }
 
@@ -63,7 +66,7 @@ static int by_order(const void *left, const void *right)
                       text_at(*(value *const *)right, "order"));
 }
 
-static value *sorted_values(const value *object)
+value *sorted_values(const value *object)
 {
     value *list = new_list();
     EACH_FIELD (entry, object)
@@ -116,8 +119,8 @@ static void add_to_row(value *rows, value *cell, const char *column, const value
             append(&label, " ", "%s", own);
     }
     /* Counts with different fingerprints are never added up, so the older gets a row to itself. */
-    if (field(field(field(rows, label), "cells"), column))
-        append(&label, " ", "(older, fingerprint %s)", text_at(cell, "fingerprint"));
+    while (field(field(field(rows, label), "cells"), column))
+        append(&label, " ", "(older)");
     value *row = object_at(rows, label);
     set_text(row, "label", label);
     set_text(row, "order", label);
@@ -134,25 +137,16 @@ static bool all_skipped(const value *row)
     return true;
 }
 
-static int newest_first(const void *left, const void *right)
-{
-    const value *a = *(value *const *)left;
-    const value *b = *(value *const *)right;
-    int order = strcmp(text_at(b, "last_run"), text_at(a, "last_run"));
-    order = order ? order : strcmp(text_at(a, "id"), text_at(b, "id"));
-    return order ? order : strcmp(text_at(a, "fingerprint"), text_at(b, "fingerprint"));
-}
-
 static void lay_out(value *grid)
 {
     value *cells = field(grid, "cells");
-    json_object_array_sort(cells, newest_first);
+    sort_newest_first(cells);
     HELD value *usual = new_list();
     OWNED char *setting = NULL;
     for (size_t i = 0; i < COUNT(minor_axes); i++) {
         OWNED char *label = usual_value(cells, minor_axes[i]);
         push(usual, new_text(label));
-        if (!strstr(label, "=none") && !same(label, "env=plain"))
+        if (!strstr(label, "=none") && !same(label, "env=plain") && !same(label, "tool=native"))
             append(&setting, " ", "%s", label);
     }
     set_text(grid, "setting", setting);

@@ -15,3 +15,6 @@ char *allocator_label(const value *cell);
 
 /* The cell's axes in a few words. */
 char *cell_label(const value *cell);
+
+/* The values of `object` as a list, by their `order`. */
+value *sorted_values(const value *object);

@@ -88,7 +88,7 @@ static value *build_report(const struct request *request, const value *runs, val
     value *cells = selection_apply(request->selection, merged);
     set(report, "counts", summary_counts(cells));
     set(report, "problems", shared(problems));
-    set(report, "known_issues", summary_issues(request->issues, cells));
+    set(report, "known_issues", summary_issues(request->issues, cells, merged));
     set(report, "cells", cells);
     return report;
 }

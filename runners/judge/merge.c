@@ -1,7 +1,9 @@
 #include "merge.h"
 
+#include "blame.h"
 #include "cell_record.h"
 #include "known.h"
+#include "relatives.h"
 #include "run_record.h"
 #include "text.h"
 
@@ -23,23 +25,13 @@ static void adopt_run(value *cell, const value *header)
     set_text(cell, "replay", replay);
 }
 
-/* One failure of the cell's own is enough to count against its allocator. */
-static bool fails_alike(const value *cell, const value *control)
-{
-    EACH (entry, field(cell, "outcomes"))
-        if (is_failure(outcome_at(entry, "outcome")) &&
-            !find(field(control, "outcomes"), "signature", text_at(entry, "signature")))
-            return false;
-    return true;
-}
-
 /* Null where no glibc control ran: that is not the same as one that passed. */
 static void mark_shared(value *cell)
 {
     set(cell, "shared_with_glibc", NULL);
     EACH (control, has_text(cell, "allocator", "glibc") ? NULL : field(cell, "controls"))
         if (has_text(control, "allocator", "glibc") && cell_verified(control))
-            set_flag(cell, "shared_with_glibc", fails_alike(cell, control));
+            set_flag(cell, "shared_with_glibc", cell_fails_alike(cell, control));
 }
 
 static bool is_user_mode_only(const value *cell)
@@ -94,5 +86,8 @@ value *merge_runs(const value *runs, const value *issues)
     value *cells = cells_in_order(merged);
     EACH (cell, cells)
         annotate(cell, issues);
+    HELD value *by_case = cells_by_case(cells);
+    EACH (cell, cells)
+        set(cell, "blame", integer_at(cell, "failures") ? blame_of(cell, by_case) : NULL);
     return cells;
 }

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SHORT_STACK = 10, LISTED_CELLS = 6 };
+enum { SHORT_STACK = 10, LISTED_CELLS = 6, LISTED_ALIKE = 4 };
 
 static void add_line(value *lines, char *text)
 {
@@ -25,6 +25,15 @@ static void add_controls(value *lines, const value *cell)
     }
     if (controls)
         add_line(lines, format("controls: %s", controls));
+}
+
+static void add_blame(value *lines, const value *blame)
+{
+    char *line = format("blame: %s; %s", text_at(blame, "on"), text_at(blame, "because"));
+    OWNED char *missing = joined(field(blame, "missing"), ", ");
+    if (length_of(field(blame, "missing")))
+        append(&line, ". ", "Missing controls: %s", missing);
+    add_line(lines, line);
 }
 
 static void add_stacks(value *lines, const value *entry, bool in_full)
@@ -56,6 +65,7 @@ static void write_failure(const struct page *page, const value *cell, const valu
         append(&counts, "; ", "once at iteration %" PRId64, integer_at(entry, "iteration"));
     add_line(lines, format("%s (%s)", text_at(entry, "signature"), counts));
     add_controls(lines, cell);
+    add_blame(lines, field(cell, "blame"));
     if (page->in_full || !field(entry, "known_issue"))
         add_stacks(lines, entry, page->in_full);
     add_line(lines, format("replay: %s", text_at(entry, "replay")));
@@ -71,20 +81,62 @@ static void write_failures(const struct page *page, const value *cells, const ch
         OWNED char *host = host_label(cell);
         several_hosts |= !same(host, first_host);
     }
-    EACH (cell, cells)
-        EACH (entry, field(cell, "outcomes"))
-            if (is_failure(outcome_at(entry, "outcome")) && has_text(entry, "known_issue", issue))
+    /* Of a known issue, a few cells for each case, signature and blame say what the rest would. */
+    HELD value *shown = new_object();
+    int left_out = 0;
+    EACH (cell, cells) {
+        EACH (entry, field(cell, "outcomes")) {
+            if (!is_failure(outcome_at(entry, "outcome")) || !has_text(entry, "known_issue", issue))
+                continue;
+            OWNED char *sort =
+                format("%s %s %s", text_at(cell, "case"), text_at(entry, "signature"),
+                       text_at(field(cell, "blame"), "on"));
+            increase(shown, sort, 1);
+            if (*issue && !page->in_full && integer_at(shown, sort) > LISTED_ALIKE)
+                left_out++;
+            else
                 write_failure(page, cell, entry, several_hosts);
+        }
+    }
+    OWNED char *more = format("%d more like these; --all lists them.", left_out);
+    if (left_out)
+        page->writer->item(page->out, more);
 }
 
 static void write_known(const struct page *page, const value *issue, const value *cells)
 {
     OWNED char *title = format("Known issue: %s", text_at(issue, "id"));
     OWNED char *workaround = format("Workaround: %s", text_at(issue, "workaround"));
+    const value *works = field(issue, "workaround_shown_by");
+    const value *fails = field(issue, "workaround_failed_in");
+    if (works)
+        append(&workaround, " ", "Shown by %s: %s.", text_at(works, "label"),
+               text_at(works, "rate"));
+    if (fails)
+        append(&workaround, " ", "It did not work in %s: %s.", text_at(fails, "label"),
+               text_at(fails, "rate"));
+    if (!works && !fails)
+        append(&workaround, " ", "No cell here shows it.");
     page->writer->heading(page->out, 1, title);
     page->writer->paragraph(page->out, text_at(issue, "cause"));
     page->writer->paragraph(page->out, workaround);
     write_failures(page, cells, text_at(issue, "id"));
+}
+
+static void write_reported(const struct page *page, const value *issues)
+{
+    bool any = false;
+    EACH (issue, issues) {
+        if (!flag_at(issue, "reported"))
+            continue;
+        if (!any)
+            page->writer->heading(page->out, 1, "Reported, and not measured");
+        any = true;
+        OWNED char *cases = joined(field(field(issue, "where"), "case"), ", ");
+        OWNED char *text = format("%s (%s): %s Workaround: %s", text_at(issue, "id"), cases,
+                                  text_at(issue, "cause"), text_at(issue, "workaround"));
+        page->writer->item(page->out, text);
+    }
 }
 
 static void write_gone(const struct page *page, const value *issue)
@@ -153,6 +205,8 @@ void page_findings(const struct page *page, const value *report)
     EACH (issue, field(report, "known_issues"))
         if (length_of(field(issue, "no_longer_in")))
             write_gone(page, issue);
+    if (page->every_row)
+        write_reported(page, field(report, "known_issues"));
     write_by_reason(page, cells, OUTCOME_SKIP, "Skipped");
     write_by_reason(page, cells, OUTCOME_UNSUPPORTED, "Unsupported by NVIDIA");
     write_by_reason(page, cells, OUTCOME_INVALID, "Invalid: these did not test what they claim");

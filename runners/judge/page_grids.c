@@ -52,7 +52,7 @@ static const char *column_title(const value *columns, const value *column)
 }
 
 static void write_block(const struct page *page, const value *rows, const value *columns,
-                        size_t first)
+                        size_t first, value *(*entry_for)(const value *cell))
 {
     size_t end = first + page->writer->allocators_across;
     end = end < length_of(columns) ? end : length_of(columns);
@@ -70,13 +70,20 @@ static void write_block(const struct page *page, const value *rows, const value 
         for (size_t i = first; i < end; i++) {
             const value *cell = field(field(row, "cells"), text_at(item_at(columns, i), "label"));
             any = any || cell;
-            push(line, grid_entry(cell));
+            push(line, entry_for(cell));
         }
         if (any)
             push(table, shared(line));
     }
     if (length_of(table) > 1)
         page->writer->table(page->out, table);
+}
+
+void page_table(const struct page *page, const value *rows, const value *columns,
+                value *(*entry_for)(const value *cell))
+{
+    for (size_t first = 0; first < length_of(columns); first += page->writer->allocators_across)
+        write_block(page, rows, columns, first, entry_for);
 }
 
 static void write_grid(const struct page *page, const value *grid)
@@ -89,10 +96,8 @@ static void write_grid(const struct page *page, const value *grid)
 
     int left_out = 0;
     HELD value *rows = rows_to_show(page, grid, &left_out);
-    const value *columns = field(grid, "columns");
-    for (size_t first = 0; first < length_of(columns); first += writer->allocators_across)
-        write_block(page, rows, columns, first);
-    OWNED char *more = format("%d more passed with another link, toolkit, cudart, env or "
+    page_table(page, rows, field(grid, "columns"), grid_entry);
+    OWNED char *more = format("%d more passed with another link, toolkit, cudart, env, tool or "
                               "fingerprint; --all lists them.",
                               left_out);
     if (left_out)
@@ -109,6 +114,8 @@ void page_grids(const struct page *page, const value *cells)
             page->writer->heading(page->out, 1, text_at(grid, "host"));
         host = text_at(grid, "host");
         write_grid(page, grid);
+        if (!has_text(item_at(grids, grid_index + 1), "host", host))
+            page_numbers(page, grids, host);
         EACH (column, field(grid, "columns"))
             push_once(allocators, text_at(column, "label"));
     }
@@ -118,7 +125,8 @@ void page_grids(const struct page *page, const value *cells)
     OWNED char *legend = format(
         "Counts are failures/trials; for a failure, those of the confirming trials (+n: seen n "
         "times, in screening only). (g): glibc fails in the same way, so it does not count against "
-        "the allocator. A dash: not tested. Allocators: %s.",
+        "the allocator. A dash: not tested. (older): with another fingerprint, as from earlier "
+        "sources of the case. Allocators: %s.",
         builds);
     page->writer->heading(page->out, 2, "Key");
     page->writer->paragraph(page->out, legend);

@@ -1,8 +1,10 @@
 #include "summary.h"
 
 #include "cell_record.h"
+#include "grid.h"
 #include "known.h"
 #include "parts.h"
+#include "relatives.h"
 #include "text.h"
 
 static const char *counter_of(const value *cell)
@@ -36,23 +38,56 @@ value *summary_counts(const value *cells)
     return counts;
 }
 
-value *summary_issues(const value *issues, const value *cells)
+/* A cell that differs from a failing one as the issue says, and passes. */
+static void note_workaround(value *issue, const value *failing, const value *by_case)
+{
+    const value *changes = field(issue, "workaround_cell");
+    HELD value *relatives = changes ? relatives_of(by_case, failing, changes) : NULL;
+    value *newest = item_at(relatives, 0);
+    if (!newest)
+        return;
+    OWNED char *label = cell_label(newest);
+    OWNED char *rate = cell_rate(newest);
+    const char *key =
+        integer_at(newest, "failures") ? "workaround_failed_in" : "workaround_shown_by";
+    if (field(issue, key))
+        return;
+    value *shown = object_at(issue, key);
+    set_text(shown, "id", text_at(newest, "id"));
+    set_text(shown, "label", label);
+    set_text(shown, "rate", rate);
+}
+
+static bool concerns(const value *report, const value *by_case)
+{
+    EACH_FIELD (entry, by_case)
+        if (known_names_case(report, KEY(entry)))
+            return true;
+    return false;
+}
+
+value *summary_issues(const value *issues, const value *cells, const value *all_cells)
 {
     value *relevant = new_list();
+    HELD value *by_case = cells_by_case(all_cells);
+    HELD value *chosen_by_case = cells_by_case(cells);
     EACH (issue, issues) {
         HELD value *entry = copy_of(issue);
         value *seen = list_at(entry, "seen_in");
         HELD value *passing = new_list();
-        EACH (cell, cells) {
-            if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id")))
+        bool reported = flag_at(issue, "reported");
+        EACH (cell, reported ? NULL : cells) {
+            if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id"))) {
                 push(seen, shared(field(cell, "id")));
-            else if (has_text(cell, "verdict", "pass") && known_covers(issue, cell))
+                note_workaround(entry, cell, by_case);
+            } else if (has_text(cell, "verdict", "pass") && known_covers(issue, cell)) {
                 push(passing, shared(field(cell, "id")));
+            }
         }
         /* That one cell missed a race is no news while another shows it. */
         bool mere_luck = flag_at(issue, "intermittent") && length_of(seen);
         set(entry, "no_longer_in", mere_luck ? new_list() : shared(passing));
-        if (length_of(seen) || length_of(passing))
+        if (length_of(seen) || length_of(passing) || (reported && concerns(issue, chosen_by_case)))
             push(relevant, shared(entry));
     }
     return relevant;

@@ -9,8 +9,9 @@
 value *summary_counts(const value *cells);
 
 /* The issues that the cells show, or that they should have shown. Each gains `seen_in` and
- * `no_longer_in`, lists of cell ids. */
-value *summary_issues(const value *issues, const value *cells);
+ * `no_longer_in`, lists of cell ids; and `workaround_shown_by` or `workaround_failed_in`, if one of
+ * `all_cells` tried that. */
+value *summary_issues(const value *issues, const value *cells, const value *all_cells);
 
 /* These add to `reasons` a sentence for each thing that stands in the way of an answer: the first
  * for the runs with their own cells, the second for all the cells, merged. */

@@ -1,0 +1,151 @@
+#include "blame.h"
+
+#include "cell_record.h"
+#include "relatives.h"
+#include "statistics.h"
+#include "text.h"
+
+/* A control that passed counts only if luck would do as well less often than this. */
+#define LUCK 0.05
+
+/* What the controls of one sort showed. Several may hold at once. */
+struct evidence {
+    const value *passing;
+    bool fails_alike;
+    bool fails;
+    bool too_few;
+};
+
+struct controls {
+    struct evidence glibc;
+    struct evidence drivers;
+    struct evidence platforms;
+    struct evidence allocators;
+    struct evidence no_cuda;
+};
+
+static struct rate rate_of(const value *cell)
+{
+    const value *confirming = field(cell, "confirming");
+    bool confirmed = integer_at(cell, "failures") && integer_at(confirming, "trials");
+    const value *counts = confirmed ? confirming : cell;
+    return (struct rate){integer_at(counts, "failures"), integer_at(counts, "trials")};
+}
+
+static void weigh(struct evidence *evidence, const value *cell, const value *control)
+{
+    if (!cell_verified(control))
+        return;
+    if (integer_at(control, "failures")) {
+        evidence->fails = true;
+        evidence->fails_alike |= cell_fails_alike(cell, control);
+    } else if (chance_of_excess(rate_of(cell), rate_of(control)) <= LUCK) {
+        evidence->passing = evidence->passing ? evidence->passing : control;
+    } else {
+        evidence->too_few = true;
+    }
+}
+
+static struct evidence along(const value *by_case, const value *cell, const char *axis,
+                             const char *name)
+{
+    struct evidence evidence = {0};
+    HELD value *relatives = *name ? relatives_along(by_case, cell, axis, name) : NULL;
+    EACH (relative, relatives)
+        weigh(&evidence, cell, relative);
+    return evidence;
+}
+
+static struct controls gather(const value *cell, const value *by_case)
+{
+    struct controls found = {
+        .platforms = along(by_case, cell, "platform", "*"),
+        .allocators = along(by_case, cell, "allocator", "*"),
+        .no_cuda = along(by_case, cell, "case", text_at(cell, "no_cuda_control")),
+    };
+    /* Interleaved trials come first, since the rate of a race drifts. */
+    EACH (control, field(cell, "controls")) {
+        bool same_driver = has_text(control, "driver", text_at(cell, "driver"));
+        weigh(same_driver ? &found.glibc : &found.drivers, cell, control);
+    }
+    if (!found.drivers.passing && !found.drivers.fails && !found.drivers.too_few)
+        found.drivers = along(by_case, cell, "driver", "*");
+    if (has_text(cell, "allocator", "glibc"))
+        found.glibc = (struct evidence){.fails = true, .fails_alike = true};
+    return found;
+}
+
+static value *verdict(const char *on, char *because)
+{
+    value *blame = new_object();
+    set_text(blame, "on", on);
+    set_text(blame, "because", because);
+    free(because);
+    return blame;
+}
+
+static value *where_glibc_fails(const value *cell, const struct controls *found)
+{
+    if (has_text(cell, "kind", "hazard"))
+        return verdict("program",
+                       format("it does what CUDA leaves undefined, and fails under glibc"));
+    if (!found->glibc.fails_alike)
+        return verdict("undecided", format("glibc fails too, but in another way"));
+    if (found->drivers.passing)
+        return verdict("driver", format("it fails under glibc, and passes on the driver %s",
+                                        text_at(found->drivers.passing, "driver")));
+    if (found->platforms.passing)
+        return verdict("platform", format("it fails under glibc, and passes on the platform %s",
+                                          text_at(found->platforms.passing, "platform")));
+    if (has_text(cell, "allocator", "glibc") && found->allocators.passing &&
+        !found->allocators.fails)
+        return verdict("allocator", format("it passes under %s",
+                                           text_at(found->allocators.passing, "allocator")));
+    if (has_text(cell, "kind", "control") || found->no_cuda.fails)
+        return verdict("platform", format("it fails under glibc, with no CUDA"));
+    return verdict("undecided", format("it fails under glibc, so the driver or the platform"));
+}
+
+static value *where_glibc_passes(const value *cell, const struct controls *found)
+{
+    if (found->platforms.passing)
+        return verdict("platform",
+                       format("glibc passes, and so does this allocator on the platform %s",
+                              text_at(found->platforms.passing, "platform")));
+    if (has_text(cell, "kind", "control") || found->no_cuda.fails)
+        return verdict("allocator", format("glibc passes, and it fails with no CUDA"));
+    if (found->drivers.passing)
+        return verdict("combination",
+                       format("glibc passes, and so does this allocator on the driver %s",
+                              text_at(found->drivers.passing, "driver")));
+    if (found->drivers.fails_alike)
+        return verdict("allocator", format("glibc passes, and it fails on another driver too"));
+    return verdict("undecided",
+                   format("glibc passes, so the allocator, alone or with this driver"));
+}
+
+static void note_if_missing(value *missing, struct evidence evidence, const char *control)
+{
+    OWNED char *more = format("more trials of %s", control);
+    if (!evidence.passing && !evidence.fails)
+        push(missing, new_text(evidence.too_few ? more : control));
+}
+
+value *blame_of(const value *cell, const value *by_case)
+{
+    struct controls found = gather(cell, by_case);
+    value *blame = found.glibc.fails ? where_glibc_fails(cell, &found)
+                   : found.glibc.passing
+                       ? where_glibc_passes(cell, &found)
+                       : verdict("undecided", format("glibc gave no answer to rely on"));
+    value *missing = list_at(blame, "missing");
+    if (has_text(blame, "on", "program"))
+        return blame;
+    note_if_missing(missing, found.glibc, "glibc");
+    if (field(cell, "no_cuda_control"))
+        note_if_missing(missing, found.no_cuda, text_at(cell, "no_cuda_control"));
+    if (!has_text(cell, "kind", "control") && !found.no_cuda.fails)
+        note_if_missing(missing, found.drivers, "another driver");
+    note_if_missing(missing, found.platforms, "another platform");
+    return blame;
+}

@@ -1,0 +1,58 @@
+/* The numbers that cases measure: for each host one table, with the drivers next to each other. */
+#include "page.h"
+
+#include "grid.h"
+#include "statistics.h"
+#include "text.h"
+
+#include <math.h>
+
+static value *entry_for(const value *samples)
+{
+    if (!length_of(samples))
+        return new_text("-");
+    double median = median_of(samples);
+    OWNED char *text =
+        format(fabs(median) < 100 ? "%.3g (%zu)" : "%.0f (%zu)", median, length_of(samples));
+    return new_text(text);
+}
+
+static void add_cell(value *rows, const value *grid_row, const char *column, const value *cell)
+{
+    EACH (metric, field(cell, "measures")) {
+        const value *samples = field(field(cell, "metrics"), text_of(metric));
+        if (!length_of(samples))
+            continue;
+        OWNED char *label = format("%s: %s", text_at(grid_row, "label"), text_of(metric));
+        if (field(cell, "libcuda_version"))
+            append(&label, ", ", "driver %s%s", text_at(cell, "libcuda_version"),
+                   flag_at(cell, "user_mode_only") ? " (user mode only)" : "");
+        value *row = object_at(rows, label);
+        set_text(row, "label", label);
+        set_text(row, "order", label);
+        set(object_at(row, "cells"), column, shared((value *)samples));
+    }
+}
+
+void page_numbers(const struct page *page, const value *grids, const char *host)
+{
+    HELD value *rows = new_object();
+    HELD value *columns = new_object();
+    EACH (grid, grids) {
+        EACH (row, has_text(grid, "host", host) ? field(grid, "rows") : NULL) {
+            EACH (column, field(grid, "columns")) {
+                const value *cell = field(field(row, "cells"), text_at(column, "label"));
+                if (!field(cell, "measures"))
+                    continue;
+                set(columns, text_at(column, "label"), shared(column));
+                add_cell(rows, row, text_at(column, "label"), cell);
+            }
+        }
+    }
+    if (!first_field(rows))
+        return;
+    HELD value *ordered_rows = sorted_values(rows);
+    HELD value *ordered_columns = sorted_values(columns);
+    page->writer->heading(page->out, 2, "Numbers: median (samples)");
+    page_table(page, ordered_rows, ordered_columns, entry_for);
+}

@@ -1,0 +1,87 @@
+#include "relatives.h"
+
+#include "cell_record.h"
+#include "text.h"
+
+#include <string.h>
+#include <strings.h>
+
+value *cells_by_case(const value *cells)
+{
+    value *by_case = new_object();
+    EACH (cell, cells)
+        push(list_at(by_case, text_at(cell, "case")), shared(cell));
+    return by_case;
+}
+
+static bool agree(const value *cell, const value *other, const char *key)
+{
+    return has_text(other, key, text_at(cell, key));
+}
+
+/* A control has no toolkit and no driver, and so goes with any. */
+static bool is_open(const value *cell, const value *other, const char *axis)
+{
+    return has_text(cell, axis, "none") || has_text(other, axis, "none");
+}
+
+static bool has_axes(const value *cell, const value *other, const value *changes)
+{
+    for (const char *const *axis = cell_axes; *axis; axis++) {
+        const char *wanted = text_at(changes, *axis);
+        bool fits = same(wanted, "*") ? !agree(cell, other, *axis)
+                    : *wanted         ? strcasecmp(wanted, text_at(other, *axis)) == 0
+                                      : agree(cell, other, *axis) || is_open(cell, other, *axis);
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
+/* `host`, `installed` and a name of the matrix may each have meant something else another day. */
+static bool has_surroundings(const value *cell, const value *other, const value *changes)
+{
+    static const char *const fixed_by[][2] = {
+        {"platform", "glibc"}, {"driver", "libcuda_version"}, {"allocator", "allocator_version"}};
+    for (size_t i = 0; i < COUNT(fixed_by); i++)
+        if (!field(changes, fixed_by[i][0]) && !is_open(cell, other, fixed_by[i][0]) &&
+            !agree(cell, other, fixed_by[i][1]))
+            return false;
+    bool same_sources =
+        field(changes, "case") || agree(field(cell, "hashes"), field(other, "hashes"), "case");
+    return same_sources && agree(cell, other, "kernel_module") && agree(cell, other, "host_gpu");
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const value *a = *(value *const *)left;
+    const value *b = *(value *const *)right;
+    int order = strcmp(text_at(b, "last_run"), text_at(a, "last_run"));
+    order = order ? order : strcmp(text_at(a, "id"), text_at(b, "id"));
+    return order ? order : strcmp(text_at(a, "fingerprint"), text_at(b, "fingerprint"));
+}
+
+void sort_newest_first(value *cells)
+{
+    json_object_array_sort(cells, newest_first);
+}
+
+value *relatives_of(const value *by_case, const value *cell, const value *changes)
+{
+    value *found = new_list();
+    const value *candidates =
+        field(by_case, text_at(field(changes, "case") ? changes : cell, "case"));
+    EACH (other, candidates)
+        if (has_axes(cell, other, changes) && has_surroundings(cell, other, changes) &&
+            cell_verified(other))
+            push(found, shared(other));
+    sort_newest_first(found);
+    return found;
+}
+
+value *relatives_along(const value *by_case, const value *cell, const char *axis, const char *name)
+{
+    HELD value *changes = new_object();
+    set_text(changes, axis, name);
+    return relatives_of(by_case, cell, changes);
+}
