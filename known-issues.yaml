@@ -3,10 +3,13 @@
 schema: 1
 
 issues:
+  # Loading
+
   deep-bind-frees-through-glibc:
     where:
-      case: [loading/deep_bind_driver, loading/deep_bind_plugin]
-      allocator: "!glibc*"
+      case: &deep-binding [loading/deep_bind_driver, loading/deep_bind_plugin, nvml/deep_bind]
+      allocator: ["!glibc*", "!asan*"]
+      tool: native
     signature:
       # glibc reads the other allocator's block as its own, so the complaint depends on chance.
       - outcome: crash
@@ -17,17 +20,109 @@ issues:
     cause: >-
       A library opened with RTLD_DEEPBIND frees through glibc what libc's own functions got from the
       replacement allocator. A plugin with no CUDA does the same, so the driver is not to blame.
-    workaround: Open the driver without RTLD_DEEPBIND, as first_call/cu_init does.
+    <<: &bind-as-usual
+      workaround: Open the driver without RTLD_DEEPBIND.
+      workaround-cell: {case: first_call/cu_init}
+
+  deep-bind-damages-debug-heap:
+    where: {case: *deep-binding, allocator: glibc-debug, tool: native}
+    signature: {outcome: crash, code: SIGABRT, phase: run, message: "malloc: top chunk is corrupt"}
+    intermittent: true
+    cause: >-
+      glibc's debug library is a second copy of malloc, with its own heap. A deep-bound library frees
+      that heap's blocks through the first copy, which merges a large one with its neighbours. With
+      no GPU the driver stops before it frees one.
+    <<: *bind-as-usual
+
+  asan-refuses-deep-bind:
+    where: {case: *deep-binding, allocator: asan*, tool: native}
+    signature: {outcome: crash, code: SIGABRT, phase: run, message: "* with RTLD_DEEPBIND flag *"}
+    cause: ASan stops any process that passes RTLD_DEEPBIND to dlopen.
+    <<: *bind-as-usual
+
+  dynamic-tls-recursion:
+    where:
+      case:
+        - loading/dlopen_*
+        - compilers/nv*
+        - plugins/static_runtime_unload
+        - teardown/cublas_unload
+      allocator_version: libjemalloc 5.3.1*
+      glibc: "2.39"
+    signature: {outcome: crash, code: SIGSEGV, phase: run}
+    cause: >-
+      conda-forge builds jemalloc with dynamic thread-local storage. Once a library with such storage
+      is loaded, glibc 2.39's __tls_get_addr calls free, whose first act is to call __tls_get_addr,
+      until the stack overflows.
+    workaround: Use a jemalloc built with initial-exec TLS, as Debian's is.
+    workaround-cell: {allocator: jemalloc-system}
+
+  static-tls-runs-out:
+    where: {case: late_loading/allocator*, allocator: [jemalloc-system, scudo]}
+    signature: {outcome: fail, code: dlopen, message: "*: cannot allocate memory in static TLS block"}
+    # The driver's own storage changes how much room is left, either way.
+    intermittent: true
+    cause: >-
+      The allocator's thread-local storage must lie in the block that each thread gets when it
+      starts, and is larger than the room that glibc leaves there for late arrivals.
+    <<: &preload-it
+      workaround: Preload the allocator, or link the program with it.
+      workaround-cell: {case: loading/dlopen_tls_plugin}
+
+  asan-must-come-first:
+    where: {case: late_loading/allocator*, allocator: asan*}
+    signature: {outcome: crash, code: SIGABRT, message: ASan runtime does not come first *}
+    cause: ASan stops the process unless it is the first library to be loaded.
+    <<: *preload-it
+
+  aligned-alloc-is-missing:
+    where: {case: entry_points/aligned_alloc, allocator_version: libjemalloc 5.*}
+    signature: {outcome: crash, code: SIGSEGV, phase: run}
+    cause: >-
+      conda-forge's jemalloc 5 exports __aligned_alloc and no aligned_alloc. So glibc serves that
+      call, and jemalloc's free gets a block that it does not know.
+    workaround: Use another build of jemalloc, such as Debian's.
+    workaround-cell: {allocator: jemalloc-system}
+
+  # Address space
+
+  context-outgrows-address-limit:
+    where: {case: address_space/limited}
+    signature:
+      - {outcome: fail, code: cuda 2, phase: run}
+      # These two have reserved more than the limit before the case starts.
+      - outcome: crash
+        code: SIGABRT
+        phase: run
+        message: ["ERROR: Failed to mmap", "Scudo ERROR: internal map failure*"]
+    cause: >-
+      A context reserves far more addresses than it uses memory. Under a lower RLIMIT_AS the first
+      call says "out of memory" on an empty GPU.
+    workaround: Raise the limit beyond smallest_rlimit_as_mib, or limit memory with a cgroup instead.
+    workaround-cell: {case: address_space/smallest_limit}
+
+  asan-protects-the-shadow-gap:
+    where: {case: [first_call/cu_init, first_call/mem_get_info], allocator: asan-default, gpu: "?*"}
+    signature: {outcome: fail, code: cuda 2, phase: run}
+    cause: >-
+      By default ASan reserves the addresses between its two shadow regions. The driver needs some of
+      them, and says "out of memory" on an empty GPU.
+    workaround: Put protect_shadow_gap=0 into ASAN_OPTIONS.
+    workaround-cell: {allocator: asan}
+
+  # Pinned memory
 
   registration-outlives-free: &outlives
     where:
       case: pinning/free_while_registered
-      allocator: [glibc, tcmalloc-decommit, mimalloc-purge]
+      allocator: [glibc*, tcmalloc-decommit, mimalloc-purge, scudo]
     signature: {outcome: corrupt, phase: run, message: "the device got the freed block's data"}
     cause: >-
       The allocator gives a freed block's pages back to the kernel and later gets new ones at the
       same address. The driver still has the old pages pinned, and copies from them with no error.
-    workaround: Call cudaHostUnregister before free.
+    <<: &unregister-first
+      workaround: Call cudaHostUnregister before free.
+      workaround-cell: {case: pinning/unregister_before_free}
 
   registration-outlives-free-in-mimalloc-3.0:
     <<: *outlives
@@ -39,14 +134,31 @@ issues:
     intermittent: true
 
   copy-crosses-stale-registration:
-    where: {case: pinning/free_while_registered, allocator: jemalloc*}
+    where: {case: pinning/free_while_registered, allocator: [jemalloc*, tbbmalloc]}
     signature: {outcome: fail, code: cuda 1, phase: run, message: cudaMemcpy returned *}
     intermittent: true
     cause: >-
-      jemalloc starts a large block at a random offset in its first page. The next block then lies
+      jemalloc and tbbmalloc vary the offset at which a large block starts. The next block then lies
       partly outside the range that is still registered, and the driver refuses to copy across the
       edge.
-    workaround: Call cudaHostUnregister before free.
+    <<: *unregister-first
+
+  address-is-still-registered:
+    where: {case: pinning/register_again_after_free, allocator: "!asan*"}
+    signature: {outcome: fail, code: cuda 712, phase: run}
+    cause: >-
+      The allocator hands out the freed block's address again, and the driver, which knows nothing
+      of free, still has it registered.
+    <<: *unregister-first
+
+  copy-crosses-registration:
+    where: {case: pinning/copy_across_edge}
+    signature: {outcome: fail, code: cuda 1, phase: run, message: cudaMemcpyAsync returned *}
+    cause: The driver refuses a copy that starts in a registered range and ends beyond it.
+    workaround: Register the whole buffer.
+    workaround-cell: {case: pinning/heap_block}
+
+  # Processes and threads
 
   exit-with-busy-threads:
     where: {case: teardown/busy_threads}
@@ -56,15 +168,73 @@ issues:
       The CUDA runtime tears itself down in an exit handler while other threads are inside it. CUDA
       leaves such use undefined, and it crashes under glibc too.
     workaround: Join every thread that calls CUDA before returning from main or calling exit.
+    workaround-cell: {case: teardown/joined_threads}
 
-  dynamic-tls-recursion:
+  fork-inherits-a-held-lock:
     where:
-      case: [loading/dlopen_runtime, loading/dlopen_tls_plugin, teardown/cublas_unload]
-      allocator: jemalloc
-      glibc: "2.39"
+      case: fork/busy_*
+      allocator: [jemalloc-5.2, tbbmalloc, tcmalloc-debug, glibc-debug, asan*]
+    signature: {outcome: hang, phase: run}
+    intermittent: true
+    cause: >-
+      The allocator does not take all its locks around fork. The child then waits for ever, in malloc
+      or free, for one that another thread held. It needs no CUDA.
+    workaround: Start programs with posix_spawn, or fork before there are other threads.
+    workaround-cell: {case: fork/spawn_beside_busy_threads}
+
+  # Kernels
+
+  read-past-allocation:
+    where: {case: bounds/read_past_allocation, tool: memcheck}
+    signature: {outcome: fail, code: memcheck, message: Invalid __global__ read of size 4*}
+    cause: >-
+      The case's kernel reads one word too many. The driver rounds allocations up, so without
+      memcheck nothing shows.
+    workaround: Bound the kernel's index by the length of its input.
+    workaround-cell: {case: memory/driver_api}
+
+  # Reported by others, on drivers and machines that we lack. These excuse no failure.
+
+  first-call-under-tcmalloc:
+    reported: true
+    where: {case: first_call/*, allocator: tcmalloc*}
+    signature: [{outcome: crash}, {outcome: fail, code: cuda 2}]
+    cause: >-
+      On IBM servers with several GPUs (driver 418.67, CUDA 10.1), a program linked with tcmalloc
+      crashed in tcmalloc's free list during its first CUDA call. No cause or fix is known.
+    workaround: Setting CUDA_VISIBLE_DEVICES to anything hid it.
+
+  async-free-from-short-lived-threads:
+    reported: true
+    where: {case: async_alloc/*_device_sync}
     signature: {outcome: crash, code: SIGSEGV, phase: run}
     cause: >-
-      conda-forge builds jemalloc with dynamic thread-local storage. Once a library with such storage
-      is loaded, glibc 2.39's __tls_get_addr calls free, whose first act is to call __tls_get_addr,
-      until the stack overflows.
-    workaround: Use a jemalloc built with initial-exec TLS, as Debian's is.
+      On a T4 (driver 520.61.05, CUDA 11.8), cudaFreeAsync crashed inside libcuda after minutes,
+      while other threads synchronised the device. It is NVIDIA's bug 3860286, fixed in a release
+      that was not named.
+    workaround: Synchronise the stream, not the device.
+
+  crash-at-exit-after-cublas:
+    reported: true
+    where: {case: [teardown/cublas_unload, teardown/free_*, teardown/live_*]}
+    signature: {outcome: crash, code: SIGSEGV, phase: exit}
+    cause: With CUDA 3.1 and 3.2, Theano crashed in libcudart at exit once it had loaded cuBLAS.
+    workaround: Tear the context down before the exit, and free nothing after that.
+
+  allocation-churn:
+    reported: true
+    where: {case: churn/*}
+    signature: [{outcome: crash}, {outcome: fail}]
+    cause: >-
+      With CUDA 1.x and 2.0, allocating and freeing arrays of changing sizes ended in a failed
+      launch, a failed allocation or a crash, after seconds or hours.
+    workaround: Keep the sizes constant, or allocate once.
+
+  flaky-read-out-of-bounds:
+    reported: true
+    where: {case: bounds/*}
+    signature: {outcome: fail, code: cuda 700}
+    cause: >-
+      In MXNet (issue 11359, CUDA 9.0), a kernel read just past its input, and faulted only when that
+      input lay at the end of a mapping.
+    workaround: Replay the failing seed under memcheck, and mend the kernel.

@@ -12,23 +12,75 @@ allocators:
   # conda-forge's build exports no malloc, so a thin library of ours forwards to it.
   mimalloc: {conda: mimalloc=3.4.1, library: libmimalloc.so.3, forwarder: mimalloc}
 
-  tcmalloc-full:
-    conda: [gperftools=2.18.1, libunwind=1.8.3]
-    library: libtcmalloc.so.4
-  tcmalloc-decommit: {like: tcmalloc, env: {TCMALLOC_AGGRESSIVE_DECOMMIT: 1}}
-  mimalloc-purge: {like: mimalloc, env: {MIMALLOC_PURGE_DELAY: 0}}
+  # Older releases
+  tcmalloc-2.10: {conda: gperftools=2.10, library: libtcmalloc_minimal.so.4}
+  jemalloc-5.2: {conda: libjemalloc=5.2.1, library: libjemalloc.so.2}
+  jemalloc-4.5: {conda: jemalloc=4.5.0, library: libjemalloc.so.2}
+  mimalloc-3.1: {like: mimalloc, conda: mimalloc=3.1.5}
 
   # The distribution's own packages. Their cells are skipped where they are not installed.
   tcmalloc-system: {system: libtcmalloc_minimal.so.4, archive: libtcmalloc_minimal.a}
   jemalloc-system: {system: libjemalloc.so.2, archive: libjemalloc_pic.a}
   mimalloc-system: {system: [libmimalloc.so.3, libmimalloc.so.2]}
 
+  # Settings that people run
+  glibc-mmap: {like: glibc, env: {MALLOC_MMAP_THRESHOLD_: 1048576}}
+  glibc-arenas: {like: glibc, env: {MALLOC_ARENA_MAX: 4}}
+  tcmalloc-full:
+    conda: [gperftools=2.18.1, libunwind=1.8.3]
+    library: libtcmalloc.so.4
+  tcmalloc-release: {like: tcmalloc, env: {TCMALLOC_RELEASE_RATE: 200}}
+  tcmalloc-decommit: {like: tcmalloc, env: {TCMALLOC_AGGRESSIVE_DECOMMIT: 1}}
+  jemalloc-throughput:
+    like: jemalloc
+    env:
+      MALLOC_CONF: oversize_threshold:1,background_thread:true,metadata_thp:auto,dirty_decay_ms:-1,muzzy_decay_ms:-1
+  jemalloc-background: {like: jemalloc, env: {MALLOC_CONF: "background_thread:true,dirty_decay_ms:10"}}
+  jemalloc-thp: {like: jemalloc, env: {MALLOC_CONF: "thp:always"}}
+  mimalloc-purge: {like: mimalloc, env: {MIMALLOC_PURGE_DELAY: 0}}
+  mimalloc-keep: {like: mimalloc, env: {MIMALLOC_PURGE_DELAY: -1}}
+  mimalloc-large-pages: {like: mimalloc, env: {MIMALLOC_ALLOW_LARGE_OS_PAGES: 1}}
+
+  tbbmalloc: {conda: tbb=2022.3.0, library: libtbbmalloc_proxy.so.2}
+  # As when one is preloaded into a program that links the other.
+  jemalloc-over-tcmalloc: {like: jemalloc, second: tcmalloc}
+
+  # These check the heap, and so expose damage that the others would hide.
+  glibc-debug: {system: libc_malloc_debug.so.0, env: {MALLOC_CHECK_: 3, MALLOC_PERTURB_: 165}}
+  tcmalloc-debug: {conda: gperftools=2.18.1, library: libtcmalloc_minimal_debug.so.4}
+  jemalloc-junk: {like: jemalloc, env: {MALLOC_CONF: "junk:true"}}
+  scudo:
+    conda: compiler-rt_linux-64=19.1.7
+    library: libclang_rt.scudo_standalone-*.so
+    link: preload
+  # abort_on_error makes a finding a crash, with a stack, instead of exit 1.
+  asan:
+    conda: libsanitizer=14.3.0
+    library: libasan.so.8
+    link: preload
+    env: {ASAN_OPTIONS: "abort_on_error=1:protect_shadow_gap=0:replace_intrin=0:detect_leaks=0"}
+  asan-default: {like: asan, env: {ASAN_OPTIONS: "abort_on_error=1"}}
+
+# Parts are fetched only for the cells that need them.
 toolkits:
-  "12.2": {conda: cuda-cudart=12.2.140}
-  "12.6": {conda: cuda-cudart=12.6.77}
-  "12.9": {conda: cuda-cudart=12.9.79}
-  "13.0": {conda: cuda-cudart=13.0.96}
-  "13.2": {conda: cuda-cudart=13.2.75}
+  "11.8":
+    pypi: [nvidia-cuda-runtime-cu11=11.8.89, nvidia-cuda-nvcc-cu11=11.8.89]
+    parts: {sanitizer: cuda-sanitizer-api=12.9.79}
+  "12.2": {conda: cuda-cudart=12.2.140, parts: {sanitizer: cuda-sanitizer-api=12.9.79}}
+  "12.6": {conda: cuda-cudart=12.6.77, parts: {sanitizer: cuda-sanitizer-api=12.9.79}}
+  "12.9":
+    conda: cuda-cudart=12.9.79
+    parts:
+      sanitizer: cuda-sanitizer-api=12.9.79
+      nvrtc: cuda-nvrtc=12.9.86
+      nvjitlink: libnvjitlink=12.9.86
+      nvcc:
+        - cuda-nvcc-tools=12.9.86
+        - cuda-nvvm-tools=12.9.86
+        - cuda-crt-tools=12.9.86
+        - cuda-cccl_linux-64=12.9.27
+  "13.0": {conda: cuda-cudart=13.0.96, parts: {sanitizer: cuda-sanitizer-api=13.2.23}}
+  "13.2": {conda: cuda-cudart=13.2.75, parts: {sanitizer: cuda-sanitizer-api=13.2.23}}
   host: {}
 
 drivers:
@@ -56,9 +108,21 @@ envs:
   visible-valid: {CUDA_VISIBLE_DEVICES: "{gpu}"}
   visible-invalid: {CUDA_VISIBLE_DEVICES: 100}
   unrelated: {UNRELATED_VARIABLE: 100}
+  lazy-loading: {CUDA_MODULE_LOADING: LAZY}
+  eager-loading: {CUDA_MODULE_LOADING: EAGER}
 
 # What a row gets for an axis that it leaves out. A selector on the command line replaces these.
 defaults:
+  case: # the quick suite's; the others name their own
+    - first_call/*
+    - loading/*
+    - late_loading/allocator
+    - entry_points/*
+    - async_alloc/*
+    - churn/*
+    - teardown/*
+    - bounds/read_inside_pool
+    - pinning/free_while_registered
   allocator: [glibc, tcmalloc, jemalloc, mimalloc]
   toolkit: "12.9" # the newest that runs on every driver from 525 on
   driver: installed
@@ -68,14 +132,14 @@ suites:
     duration: 0.3
     confirm-trials: 20
     rows:
-      - {case: "*"}
+      - {}
       # These need no device, so with a compat driver they test real code on any host.
       - {case: [first_call/*, loading/*], driver: compat-595}
       - case: [first_call/cu_init, first_call/mem_get_info]
         link: [shared, static]
         driver: &anywhere [installed, compat-595]
       - case: first_call/get_device_count
-        env: "*"
+        env: &visibility [plain, visible-*, unrelated]
         driver: *anywhere
       - case: first_call/get_device_count
         toolkit: "*"
@@ -95,16 +159,39 @@ suites:
     duration: 2
     confirm-trials: 100
     rows:
-      - {driver: "*"}
-      - {allocator: "*"}
-      - {case: first_call/*, link: "*", env: "*", driver: "*"}
-      - {case: [first_call/*, loading/*], allocator: "*", link: "*", driver: *anywhere}
-      - {allocator: [glibc, tcmalloc], toolkit: "*", cudart: "*"}
+      - {case: "*", driver: "*"}
+      # With its default options ASan lets no context be made, so a few cases say it all.
+      - case: "*"
+        allocator: &usable [glibc*, tcmalloc*, jemalloc*, mimalloc*, tbbmalloc, scudo, asan]
+      - {case: [first_call/cu_init, first_call/mem_get_info], allocator: asan*}
+      - {case: first_call/*, link: "*", driver: "*"}
+      - {case: first_call/*, env: *visibility}
+      - case: &basics [first_call/cu_init, loading/*, late_loading/*, entry_points/*]
+        allocator: &builds
+          - glibc
+          - "*malloc"
+          - "*-[0-9].*"
+          - "*-system"
+          - "*-debug"
+          - scudo
+          - asan
+        link: "*"
+        driver: *anywhere
+      - case: [first_call/*, async_alloc/*, teardown/*, memory/*, graphs/*, overruns/*]
+        allocator: [glibc, tcmalloc]
+        toolkit: "*"
+        cudart: "*"
+      - {case: [compilers/*, plugins/*, teardown/cublas_unload], toolkit: ["13.0", host]}
+      - {case: [late_loading/races_first_call, plugins/*], env: "*-loading"}
       - {case: async_alloc/*, cudart: static, driver: "*"}
-      - {case: pinning/free_while_registered, allocator: "*", trials: 15}
+      - {case: [bounds/*, memory/*, churn/*], allocator: [glibc, tcmalloc], tool: memcheck, trials: 1}
+      - {case: [pinning/free_while_registered, pinning/register_again_after_free], trials: 15}
       - {case: teardown/busy_threads, driver: "*", trials: 30}
-      - {platform: "*"}
-      - {case: [first_call/*, loading/*], platform: "*", allocator: "*", driver: *anywhere}
+      # Under several allocators these hang, and the usual deadline would cost an hour.
+      - {case: fork/busy_*, allocator: *usable, timeout: 15}
+      - {case: timing/*, driver: "*", trials: 8}
+      - {case: "*", platform: "*"}
+      - {case: *basics, platform: "*", allocator: *builds, driver: *anywhere}
 
   soak:
     duration: 600
@@ -112,3 +199,7 @@ suites:
     rows:
       - {case: async_alloc/*, cudart: static}
       - {case: churn/*}
+      # Damage to the heap shows soonest where threads come and go, and at the exit.
+      - case: [async_alloc/*, threads/*, graphs/pool_allocation, teardown/thread_exit_destructor]
+        allocator: &checking ["*-debug", jemalloc-junk, scudo, asan]
+      - {case: [teardown/free_*, teardown/live_*, teardown/joined_threads], allocator: *checking, trials: 200}

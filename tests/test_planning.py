@@ -85,7 +85,7 @@ def test_an_ordinary_file_reads_like_the_clean_one(tmp_path, variant):
         ("[glibc, tuned]", "glibc, link: static", 10, "has an `archive`"),
         ("toolkit: [12.10]", "trials: 0", 10, "not a whole number"),
         ("  tuned:", "  'a;b':", 3, "not a name"),
-        ("{conda: cuda-cudart=12.10}", "{}", 7, "needs either `conda` or `path`"),
+        ("{conda: cuda-cudart=12.10}", "{}", 7, "needs either `conda`, `pypi` or `path`"),
         ("allocators:", "schema: 2\nallocators:", 1, "newer than this release"),
         ("allocators:", "x: &x [*x]\nallocators:", 1, "nested more than"),
     ],
@@ -112,17 +112,33 @@ def test_the_known_issues_name_what_the_matrix_has():
             )
 
 
-def test_the_quick_suite_runs_every_case_under_the_four_allocators():
+def test_every_measured_issue_names_a_workaround_cell_that_the_matrix_has():
+    matrix = read_matrix(ROOT / "matrix.yaml")
+    for issue in known_issues.read(matrix.known_issues)["issues"]:
+        assert issue["reported"] or issue["workaround_cell"], issue["id"]
+        for axis, name in (issue["workaround_cell"] or {}).items():
+            assert name in matrix.names(axis)
+
+
+def test_the_quick_suite_runs_its_cases_under_the_four_allocators():
     plan = shipped()
     pairs = {(cell.case, cell.allocator) for cell in plan.cells}
     usual = ("glibc", "tcmalloc", "jemalloc", "mimalloc")
-    assert pairs == {(case, allocator) for case in plan.matrix.cases for allocator in usual}
+    assert pairs == {(case, name) for case in plan.matrix.defaults["case"] for name in usual}
 
 
-def test_the_nightly_suite_has_each_first_call_in_each_link_mode_and_env():
+def test_the_nightly_suite_has_every_allocator_and_every_case_that_does_no_harm():
+    plan = make_plan(Request(suite="nightly"))
+    assert {cell.allocator for cell in plan.cells} == set(plan.matrix.allocators)
+    assert {cell.case for cell in plan.cells} == {
+        name for name, case in plan.matrix.cases.items() if not case.faults_gpu
+    }
+
+
+def test_the_nightly_suite_has_each_first_call_in_each_link_mode_and_in_each_env():
     plan = make_plan(Request(suite="nightly", selectors={"allocator": ("tcmalloc",)}))
     cells = [cell for cell in plan.cells if cell.case.startswith("first_call/")]
-    assert len({(cell.case, cell.link, cell.env) for cell in cells}) == 7 * 3 * 4
+    assert len({(cell.case, cell.link, cell.env) for cell in cells}) == 8 * (3 + 3)
 
 
 def test_a_selector_narrows_what_rows_name():
@@ -136,7 +152,7 @@ def test_a_selector_replaces_a_default():
     plan = shipped(driver=("compat-590",), toolkit=("12.2",))
     assert {(cell.driver, cell.toolkit) for cell in plan.cells} == {("compat-590", "12.2")}
     assert {cell.case for cell in plan.cells} == {
-        name for name, case in plan.matrix.cases.items() if case.kind != "control"
+        name for name in plan.matrix.defaults["case"] if plan.matrix.cases[name].kind != "control"
     }
 
 

@@ -65,6 +65,13 @@ def test_each_runtime_is_proved(quick):
         assert quick.cell(**axes, cudart="static")["proof"]["libcudart"] is None
 
 
+def test_the_runtime_from_nvidias_wheel_is_proved(quick):
+    axes = {"driver": "compat-595", "toolkit": "11.8", "allocator": "tcmalloc"}
+    shared, static = quick.cell(**axes, cudart="shared"), quick.cell(**axes, cudart="static")
+    assert (shared["verdict"], static["verdict"]) == ("pass", "skip")
+    assert Path(shared["proof"]["libcudart"]).name.startswith("libcudart.so.11.")
+
+
 def test_cells_that_need_a_device_are_skipped_in_a_few_lines(quick, module_harness):
     for cell in quick.cells():
         if "device" in cell["needs"]:

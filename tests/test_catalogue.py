@@ -1,0 +1,61 @@
+"""The catalogue's page, its measure of growth, and the cases that fault the GPU."""
+
+import json
+
+import pytest
+
+from allocmatrix.errors import BadInput
+from allocmatrix.plan import Request, make_plan
+from harness import ROOT
+
+
+def test_the_catalogue_page_is_current(harness):
+    page = (ROOT / "docs" / "catalogue.md").read_text()
+    assert harness("cases").out == page, "run ./allocmatrix cases > docs/catalogue.md"
+
+
+def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
+    envs = {
+        "leak": {"LEAKED": 256, "CALLS": 10**9},
+        "cache": {"LEAKED": 256, "CALLS": 260},
+        "retention": {"KEPT": 65536},
+    }
+    options = ["--case", "growth/grows", "--env", "*", "--allocator", "*", "--confirm-trials", "0"]
+    matrix = harness.matrix(f"envs: {json.dumps(envs)}\n")
+    result = harness("run", "--json", "--matrix", matrix, *options)
+    for allocator in ("glibc", "tcmalloc"):
+        cells = {cell["env"]: cell for cell in result.cells(allocator=allocator)}
+        verdicts = {env: cell["verdict"] for env, cell in cells.items()}
+        assert verdicts == {"leak": "fail", "cache": "pass", "retention": "pass", "plain": "pass"}
+        assert cells["leak"]["outcomes"][0]["code"] == "leak"
+        metrics = cells["retention"]["metrics"]
+        assert abs(metrics["live_bytes_per_call"][0]) < 16
+        assert metrics["rss_bytes_per_call"][0] > 50000
+    assert (
+        "growth/grows env=retention: rss_bytes_per_call" in harness("report", harness.results).out
+    )
+
+
+def faulting(**request):
+    plan = make_plan(Request(**request))
+    cells = plan.cells | plan.controls
+    return [(it.case, cells[it].trials) for it in cells if plan.matrix.cases[it.case].faults_gpu]
+
+
+def test_a_case_faults_the_gpu_only_when_asked_and_in_one_cell():
+    assert faulting(suite="nightly") == []
+    assert faulting(suite="nightly", fault_gpu=True, trials=5) == [
+        ("bounds/exit_after_sticky_error", 1),
+        ("bounds/read_at_mapping_edge", 1),
+    ]
+    with pytest.raises(BadInput, match="only with --fault-gpu"):
+        faulting(selectors={"case": ("bounds/read_at_mapping_edge",)})
+
+
+def test_it_gets_no_confirming_trial_no_control_and_no_rerun(harness, fake_driver):
+    tally = harness.folder / "tally"
+    matrix = harness.matrix(f"envs: {json.dumps({'counted': {'TALLY_FILE': str(tally)}})}\n")
+    options = ["--case", "driver/faults", "--allocator", "tcmalloc", "--env", "counted"]
+    options += ["--fault-gpu", "--trials", "3", "--json"]
+    result = harness("run", "--matrix", matrix, *options, env={"LD_LIBRARY_PATH": fake_driver()})
+    assert (result.cell()["verdict"], tally.read_text()) == ("crash", ".")
