@@ -1,0 +1,31 @@
+"""Every case is able to fail. Those that need a device are shown so by tests/faults/run."""
+
+import pytest
+
+from faults import injection
+from faults.injection import CASES, FAULTS
+
+WITHOUT_DEVICE = [name for name, case in CASES.items() if "device" not in case.needs]
+
+
+@pytest.fixture(scope="module")
+def cells(module_harness):
+    matrix = injection.write_matrix(module_harness.folder)
+    options = [word for name in WITHOUT_DEVICE for word in ("--case", name)]
+    options += ["--matrix", matrix, "--driver", "compat-595", *injection.OPTIONS]
+    return module_harness("run", "--json", *options).cells()
+
+
+def test_every_case_has_one_fault():
+    assert sorted(name for fault in FAULTS for name in fault["cases"]) == sorted(CASES)
+
+
+@pytest.mark.parametrize("case", WITHOUT_DEVICE)
+def test_its_fault_turns_the_case_red(cells, case):
+    assert injection.verdicts(cells)[case] is None
+
+
+def test_a_case_that_ignores_its_fault_is_found(cells):
+    passing = [{"signature": "pass"}]
+    numb = [cell | {"outcomes": passing} for cell in cells]
+    assert injection.verdicts(numb)["first_call/cu_init"][0] == "wrong"
