@@ -57,17 +57,20 @@ issues:
     workaround: Use a jemalloc built with initial-exec TLS, as Debian's is.
     workaround-cell: {allocator: jemalloc-system}
 
-  static-tls-runs-out:
-    where: {case: late_loading/allocator*, allocator: [jemalloc-system, scudo]}
+  static-tls-runs-out: &static-tls
+    where: {case: late_loading/allocator, allocator: [jemalloc-system, scudo]}
     signature: {outcome: fail, code: dlopen, message: "*: cannot allocate memory in static TLS block"}
-    # The driver's own storage changes how much room is left, either way.
-    intermittent: true
     cause: >-
       The allocator's thread-local storage must lie in the block that each thread gets when it
       starts, and is larger than the room that glibc leaves there for late arrivals.
     <<: &preload-it
       workaround: Preload the allocator, or link the program with it.
       workaround-cell: {case: loading/dlopen_tls_plugin}
+
+  # libcudart's storage is page-aligned, and the padding is room enough for Debian's jemalloc.
+  static-tls-runs-out-beside-the-runtime:
+    <<: *static-tls
+    where: {case: late_loading/allocator_after_driver, allocator: scudo}
 
   asan-must-come-first:
     where: {case: late_loading/allocator*, allocator: asan*}
