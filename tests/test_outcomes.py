@@ -159,7 +159,7 @@ def descendants(pid):
 
 def test_an_interrupt_leaves_no_process_and_keeps_the_finished_cells(harness):
     cases = ["--case", "outcome/passes", "--case", "outcome/hangs_in_grandchild"]
-    command = harness.command("run", *DOUBLES, *cases)
+    command = harness.command("run", *DOUBLES, *cases, "--timeout", "600")
 
     def hanging():
         try:

@@ -10,7 +10,9 @@
 #include "sweep.h"
 #include "text.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 /* Holds the path of the record file for the steps that CTest starts. */
 #define RUN_VARIABLE "ALLOCMATRIX_RUN"
@@ -54,6 +56,8 @@ static void print_outcome(const struct run *run, const value *record, const valu
 
 static int screen(struct run *run, const char *id)
 {
+    /* A CTest that is killed leaves its tests running. */
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     join(run);
     HELD value *cell = run_cell(run, id);
     if (!cell)
