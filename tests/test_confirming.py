@@ -60,6 +60,7 @@ LATE = "case: outcome/crashes_after_success"
         (f"{{{LATE}}}", "{outcome: crash, message: free*}", 1),
         (f"{{{LATE}, allocator: '!tcmalloc'}}", "{outcome: crash}", 0),
         (f"{{{LATE}, allocator: ['*', '!glibc']}}", "{outcome: crash}", 1),
+        (f"{{{LATE}, allocator: Glibc, tool: NATIVE}}", "{outcome: crash}", 0),
         (f"{{{LATE}, allocator: tcmalloc}}", "{outcome: crash}", 1),
         (f"{{{LATE}, glibc: {{to: 2.9}}}}", "{outcome: crash}", 1),
         (f"{{{LATE}, libcuda_version: {{from: 1}}}}", "{outcome: crash}", 1),

@@ -48,10 +48,10 @@ static bool holds(const value *condition, const char *text)
     bool named = false;
     EACH (item, condition) {
         const char *glob = text_of(item);
-        if (*glob == '!' && fnmatch(glob + 1, text, 0) == 0)
+        if (*glob == '!' && fnmatch(glob + 1, text, FNM_CASEFOLD) == 0)
             return false;
         names_any |= *glob != '!';
-        named |= same(glob, text) || fnmatch(glob, text, 0) == 0;
+        named |= same(glob, text) || fnmatch(glob, text, FNM_CASEFOLD) == 0;
     }
     return named || !names_any;
 }
