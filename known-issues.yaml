@@ -91,18 +91,23 @@ issues:
 
   context-outgrows-address-limit:
     where: {case: address_space/limited}
-    signature:
-      - {outcome: fail, code: cuda 2, phase: run}
-      # These two have reserved more than the limit before the case starts.
-      - outcome: crash
-        code: SIGABRT
-        phase: run
-        message: ["ERROR: Failed to mmap", "Scudo ERROR: internal map failure*"]
+    signature: {outcome: fail, code: cuda 2, phase: run}
     cause: >-
       A context reserves far more addresses than it uses memory. Under a lower RLIMIT_AS the first
       call says "out of memory" on an empty GPU.
-    workaround: Raise the limit beyond smallest_rlimit_as_mib, or limit memory with a cgroup instead.
-    workaround-cell: {case: address_space/smallest_limit}
+    <<: &raise-the-limit
+      workaround: Raise the limit beyond smallest_rlimit_as_mib, or limit memory with a cgroup instead.
+      workaround-cell: {case: address_space/smallest_limit}
+
+  allocator-outgrows-address-limit:
+    where: {case: address_space/limited, allocator: [asan*, scudo]}
+    signature:
+      outcome: crash
+      code: SIGABRT
+      phase: run
+      message: ["ERROR: Failed to mmap", "Scudo ERROR: internal map failure*"]
+    cause: The allocator has reserved more addresses than the limit, and stops when it can map no more.
+    <<: *raise-the-limit
 
   asan-protects-the-shadow-gap:
     where: {case: [first_call/cu_init, first_call/mem_get_info], allocator: asan-default, gpu: "?*"}
@@ -185,7 +190,16 @@ issues:
     workaround: Start programs with posix_spawn, or fork before there are other threads.
     workaround-cell: {case: fork/spawn_beside_busy_threads}
 
-  # Kernels
+  # Kernels and compilers
+
+  nvrtc-keeps-memory-from-every-compile:
+    where: {case: compilers/nvrtc_growth, toolkit: "12.9"}
+    signature: {outcome: fail, code: leak}
+    cause: >-
+      NVRTC 12.9 itself allocates a block of 4 KiB every 32 compiles, and keeps it after
+      nvrtcDestroyProgram. What it holds is not known.
+    workaround: Compile each source once, and keep its image.
+    workaround-cell: {case: compilers/nvrtc_kernel_runs}
 
   read-past-allocation:
     where: {case: bounds/read_past_allocation, tool: memcheck}

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from allocmatrix.errors import BadInput
+from allocmatrix.packages import Wanted
 from allocmatrix.plan import Request, make_plan
-from harness import ROOT
+from harness import ROOT, store
 
 
 def test_the_catalogue_page_is_current(harness):
@@ -17,7 +18,8 @@ def test_the_catalogue_page_is_current(harness):
 def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
     envs = {
         "leak": {"LEAKED": 256, "CALLS": 10**9},
-        "cache": {"LEAKED": 256, "CALLS": 260},
+        "cache": {"LEAKED": 256, "CALLS": 600},
+        "lumps": {"LEAKED": 65536, "CALLS": 10**9, "SPARED": 130},
         "retention": {"KEPT": 65536},
     }
     options = ["--case", "growth/grows", "--env", "*", "--allocator", "*", "--confirm-trials", "0"]
@@ -25,15 +27,22 @@ def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
     result = harness("run", "--json", "--matrix", matrix, *options)
     for allocator in ("glibc", "tcmalloc"):
         cells = {cell["env"]: cell for cell in result.cells(allocator=allocator)}
-        verdicts = {env: cell["verdict"] for env, cell in cells.items()}
-        assert verdicts == {"leak": "fail", "cache": "pass", "retention": "pass", "plain": "pass"}
-        assert cells["leak"]["outcomes"][0]["code"] == "leak"
+        found = {env: cell["outcomes"][0]["signature"][:9] for env, cell in cells.items()}
+        assert found == {env: "fail leak" if env in ("leak", "lumps") else "pass" for env in cells}
+        assert len(found) == 5
         metrics = cells["retention"]["metrics"]
         assert abs(metrics["live_bytes_per_call"][0]) < 16
         assert metrics["rss_bytes_per_call"][0] > 50000
     assert (
         "growth/grows env=retention: rss_bytes_per_call" in harness("report", harness.results).out
     )
+
+
+def test_a_quarantine_is_not_counted_as_growth(harness):
+    library = store().install(Wanted(("gperftools=2.18.1",))).folder / "lib"
+    debug = ["--add-allocator", f"x={library}/libtcmalloc_minimal_debug.so.4", "--allocator", "x"]
+    cell = harness.doubles("growth/grows", *debug, "--trials", "3").cell()
+    assert cell["metrics"]["live_bytes_per_call"] == [0, 0, 0]
 
 
 def faulting(**request):

@@ -18,5 +18,5 @@ static void compile(void)
 void case_run(void)
 {
     nvrtc = open_compiler("libnvrtc");
-    case_measure_growth(4, compile);
+    case_measure_growth(32, compile);
 }

@@ -16,5 +16,5 @@ static void allocate_and_free(void)
 void case_run(void)
 {
     case_use_device();
-    case_measure_growth(40, allocate_and_free);
+    case_measure_growth(320, allocate_and_free);
 }

@@ -14,5 +14,5 @@ static void load_and_unload(void)
 void case_run(void)
 {
     case_use_device();
-    case_measure_growth(4, load_and_unload);
+    case_measure_growth(32, load_and_unload);
 }

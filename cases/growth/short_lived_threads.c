@@ -17,5 +17,5 @@ static void run_thread(void)
 
 void case_run(void)
 {
-    case_measure_growth(50, run_thread);
+    case_measure_growth(400, run_thread);
 }

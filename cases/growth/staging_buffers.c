@@ -21,5 +21,5 @@ void case_run(void)
 {
     case_use_device();
     CHECK_CUDA(cudaMalloc(&device, MOST_WORDS * sizeof(uint32_t)));
-    case_measure_growth(30, stage_batch);
+    case_measure_growth(240, stage_batch);
 }

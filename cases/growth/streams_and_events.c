@@ -21,5 +21,5 @@ static void serve_request(void)
 void case_run(void)
 {
     case_use_device();
-    case_measure_growth(100, serve_request);
+    case_measure_growth(800, serve_request);
 }

@@ -75,9 +75,9 @@ double case_seconds(void);
 double case_status_kib(const char *field); /* of /proc/self/status */
 /* Records the median time of one call, in nanoseconds. */
 void case_time(const char *metric, int calls_in_batch, void (*call)(void));
-/* Records how live bytes and RSS grow with each call, over several windows. Live bytes that grow
- * in nearly every window are a leak, and fail the case; RSS alone is the allocator's retention. */
-void case_measure_growth(int calls_in_window, void (*call)(void));
+/* Records how live bytes and RSS grow with each call. Live bytes that grow round after round are a
+ * leak, and fail the case; RSS alone is the allocator's retention. */
+void case_measure_growth(int calls_in_round, void (*call)(void));
 
 /* Processes. A child may use the checks too; it ends when `body` returns, without exit handlers. */
 pid_t case_fork(void (*body)(void));

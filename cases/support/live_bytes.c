@@ -7,8 +7,22 @@
 
 enum { PROOF_BLOCKS = 2048, PROOF_BLOCK_BYTES = 1000, CACHE_DEPTH = 32, CACHE_LARGEST = 1032 };
 
+/* glibc counts a thread's cache as in use, and tcmalloc_debug its quarantine. Left alone they drift
+ * as a leak would. After this, they hold the same at every reading. */
+static void fill_caches(void)
+{
+    void *blocks[CACHE_DEPTH];
+    for (size_t bytes = 24; bytes <= CACHE_LARGEST; bytes += 16) {
+        for (int i = 0; i < CACHE_DEPTH; i++)
+            blocks[i] = malloc(bytes);
+        for (int i = 0; i < CACHE_DEPTH; i++)
+            free(blocks[i]);
+    }
+}
+
 static double from_tcmalloc(void)
 {
+    fill_caches();
     int (*property)(const char *, size_t *) =
         dlsym(RTLD_DEFAULT, "MallocExtension_GetNumericProperty");
     size_t bytes = 0;
@@ -64,22 +78,9 @@ static double from_sanitizer(void)
     return bytes ? (double)bytes() : 0;
 }
 
-/* glibc counts what a thread's cache holds as in use. A cache that is slowly filling would look
- * like a leak, and one that is full at every reading cannot. */
-static void fill_thread_cache(void)
-{
-    void *blocks[CACHE_DEPTH];
-    for (size_t bytes = 24; bytes <= CACHE_LARGEST; bytes += 16) {
-        for (int i = 0; i < CACHE_DEPTH; i++)
-            blocks[i] = malloc(bytes);
-        for (int i = 0; i < CACHE_DEPTH; i++)
-            free(blocks[i]);
-    }
-}
-
 static double from_mallinfo(void)
 {
-    fill_thread_cache();
+    fill_caches();
     struct mallinfo counts = mallinfo();
     return (double)(unsigned)counts.uordblks + (double)(unsigned)counts.hblkhd;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BATCHES = 15, WARM_WINDOWS = 2, WINDOWS = 8, ROUNDS = 3, SMALLEST_LEAK = 16 };
+enum { BATCHES = 15, ROUNDS = 3, SMALLEST_LEAK = 16 };
 
 double case_status_kib(const char *field)
 {
@@ -48,42 +48,32 @@ void case_time(const char *metric, int calls_in_batch, void (*call)(void))
     case_metric(metric, (double)(long)(seconds[BATCHES / 2] / calls_in_batch * 1e9));
 }
 
-static bool keeps_growing(live_bytes_gauge *live_bytes, int calls_in_window, void (*call)(void))
+void case_measure_growth(int calls_in_round, void (*call)(void))
 {
-    int growing = 0;
-    double last = live_bytes();
-    for (int window = 0; window < WINDOWS; window++) {
-        repeat(calls_in_window, call);
-        double now = live_bytes();
-        growing += now - last >= (double)SMALLEST_LEAK * calls_in_window;
-        last = now;
-    }
-    return growing >= WINDOWS - 1;
-}
-
-void case_measure_growth(int calls_in_window, void (*call)(void))
-{
-    repeat(WARM_WINDOWS * calls_in_window, call);
+    repeat(calls_in_round / 4, call);
     live_bytes_gauge *live_bytes = proven_gauge();
     if (!live_bytes)
         case_skip(
             "the allocator does not tell its live bytes, so a leak would look like retention");
+    repeat(calls_in_round / 4, call);
 
-    repeat(calls_in_window, call);
-    double first = live_bytes();
-    double first_rss = case_status_kib("VmRSS");
-    /* A cache of the driver's grows for a while too. Only a leak goes on. */
-    bool grows = true;
-    double calls = 0;
-    for (int round = 0; grows && round < ROUNDS; round++) {
-        grows = keeps_growing(live_bytes, calls_in_window, call);
-        calls += (double)WINDOWS * calls_in_window;
-    }
-    double growth = (live_bytes() - first) / calls;
-    case_metric("live_bytes_per_call", growth);
-    case_metric("rss_bytes_per_call", (case_status_kib("VmRSS") - first_rss) * 1024 / calls);
-    if (grows) {
-        dprintf(STDERR_FILENO, "%.0f bytes a call, over %.0f calls\n", growth, calls);
-        case_fail("leak", "live bytes grow with every call");
+    /* Each round is twice as long as the last. A leak then gains at least as much again, even if
+     * it comes in lumps; a cache that fills does not. The first round may still hold warming up. */
+    double before = 0;
+    for (int round = 1, calls = calls_in_round;; round++, calls *= 2) {
+        double live = live_bytes();
+        double rss = case_status_kib("VmRSS");
+        repeat(calls, call);
+        double gained = live_bytes() - live;
+        if (gained < (double)SMALLEST_LEAK * calls || gained < before) {
+            case_metric("live_bytes_per_call", gained / calls);
+            case_metric("rss_bytes_per_call", (case_status_kib("VmRSS") - rss) * 1024 / calls);
+            return;
+        }
+        if (round == ROUNDS) {
+            dprintf(STDERR_FILENO, "%.0f bytes a call, over %d calls\n", gained / calls, calls);
+            case_fail("leak", "live bytes grow with every call");
+        }
+        before = round > 1 ? gained : 0;
     }
 }

@@ -37,6 +37,8 @@
 - {fault: error, in: cudaEventDestroy, gives: fail cuda 999 *, cases: [threads/destroy_on_another]}
 - {fault: error, in: cuPointerGetAttribute, gives: fail check *, cases: [timing/pointer_query]}
 - {fault: error, in: nvmlInitWithFlags, gives: fail check *, cases: [nvml/deep_bind]}
+# NVRTC leaks by itself, so a leak would show nothing.
+- {fault: error, in: nvrtcDestroyProgram, from: 9, gives: fail check *, cases: [compilers/nvrtc_growth]}
 - {fault: error, in: nvmlShutdown, gives: fail check *, cases: [nvml/init_and_shutdown]}
 - {fault: error, in: plugin_count_devices, gives: fail cuda 999 *, cases: [plugins/unused_image]}
 - {fault: error, in: copy_and_free, gives: fail check *, cases: [loading/deep_bind_plugin]}
@@ -161,7 +163,6 @@
 - {fault: skip, in: cuModuleUnload, gives: fail leak *, cases: [growth/module_loads]}
 - {fault: leak, in: cudaMemcpy, gives: fail leak *, cases: [growth/staging_buffers]}
 - {fault: skip, in: cudaEventDestroy, gives: fail leak *, cases: [growth/streams_and_events]}
-- {fault: skip, in: nvrtcDestroyProgram, gives: fail leak *, cases: [compilers/nvrtc_growth]}
 - {fault: skip, in: cudaFree, gives: fail leak *, cases: [churn/free_memory_returns]}
 
 # Crashes
