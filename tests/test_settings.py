@@ -16,7 +16,12 @@ MISTAKES = [
     ("tcmalloc", "RELEASE_RATE", "200", "no setting RELEASE_RATE"),
     ("tcmalloc", "TCMALLOC_RELEASE_RATE", "fast", "reads it as '0'"),
     ("tcmalloc", "TCMALLOC_AGGRESSIVE_DECOMMIT", "on", "reads it as '0'"),
-    ("tcmalloc", "MALLOC_ARENA_MAX", "4", "no setting MALLOC_ARENA_MAX"),
+    ("tcmalloc", "MALLOC_ARENA_MAX", "4", "glibc does not serve malloc"),
+    ("tcmalloc", "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES", "256M", "reads it as '524288'"),
+    ("glibc", "MALLOC_ARENA_MAX", "two", "reads it as '0'"),
+    ("glibc", "MALLOC_MMAP_THRESHOLD_", "1M", "MALLOC_MMAP_THRESHOLD_ is '1M'"),
+    ("jemalloc", "malloc_conf", "narenas:4", "no setting malloc_conf"),
+    ("asan", "LSAN_OPTIONS", "detect_leak=0", "no option detect_leak"),
     ("jemalloc", "MALLOC_CONF", "backgroud_thread:true", "backgroud_thread"),
     ("jemalloc", "MALLOC_CONF", "junk:yes", "junk:yes"),
     ("jemalloc", "MALLOC_CONFIG", "junk:true", "no setting MALLOC_CONFIG"),
@@ -25,6 +30,16 @@ MISTAKES = [
     ("asan", "ASAN_OPTIONS", "protect_shadow_gaps=0", "no option protect_shadow_gaps"),
     ("scudo", "SCUDO_OPTIONS", "zero_content=true", "no option zero_content"),
 ]
+RIGHT = {
+    "no-trimming": ("glibc", "GLIBC_TUNABLES", "glibc.malloc.trim_threshold=-1"),
+    "twice": ("glibc", "GLIBC_TUNABLES", "glibc.malloc.arena_max=2:glibc.malloc.arena_max=0x4"),
+    "confirmed": ("jemalloc", "MALLOC_CONF", "confirm_conf:true,narenas:2"),
+    "appended": ("jemalloc", "MALLOC_CONF", "narenas:2,narenas:4"),
+    "by-default": ("jemalloc", "MALLOC_CONF", "narenas:default"),
+    "lower-case": ("mimalloc", "mimalloc_purge_delay", "0"),
+    "thread-cache": ("tcmalloc", "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES", "268435456"),
+    "no-sbrk": ("tcmalloc", "TCMALLOC_SKIP_SBRK", "1"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +48,10 @@ def run(module_harness):
         f"wrong-{index}": {"like": like, "env": {name: text}}
         for index, (like, name, text, _) in enumerate(MISTAKES)
     }
+    right = {key: {"like": like, "env": {name: text}} for key, (like, name, text) in RIGHT.items()}
+    behind = {"behind": {"like": "tcmalloc", "second": "jemalloc-junk"}}
     matrix = {
-        "allocators": SHIPPED | wrong,
+        "allocators": SHIPPED | wrong | right | behind,
         "toolkits": {"12.9": {"conda": "cuda-cudart=12.9.79"}},
         "suites": {"quick": [{"allocator": "*"}]},
     }
@@ -50,6 +67,16 @@ def test_a_setting_that_does_not_take_is_invalid(run, index):
     assert MISTAKES[index][3] in cell["reason"]
 
 
+@pytest.mark.parametrize("name", RIGHT)
+def test_a_less_common_setting_is_accepted(run, name):
+    assert run.cell(allocator=name)["verdict"] == "pass"
+
+
+def test_a_second_allocator_keeps_its_settings(run):
+    cell = run.cell(allocator="behind")
+    assert (cell["verdict"], cell["settings"]) == ("pass", {"MALLOC_CONF": "junk:true"})
+
+
 def test_every_shipped_allocator_serves_malloc_with_its_settings(run):
     may_be_missing = {name for name, keys in SHIPPED.items() if "system" in keys} | {"jemalloc-thp"}
     for name in SHIPPED:
@@ -59,4 +86,4 @@ def test_every_shipped_allocator_serves_malloc_with_its_settings(run):
 
 def test_the_record_says_how_a_setting_was_checked(run):
     assert run.cell(allocator="jemalloc-junk")["settings_check"] == {"MALLOC_CONF": "read back"}
-    assert run.cell(allocator="glibc-arenas")["settings_check"] == {"MALLOC_ARENA_MAX": "by name"}
+    assert run.cell(allocator="no-sbrk")["settings_check"] == {"TCMALLOC_SKIP_SBRK": "by name"}

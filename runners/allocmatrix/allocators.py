@@ -1,6 +1,6 @@
 """The `allocators` section of a matrix file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +37,24 @@ def read_allocators(source: Document) -> dict[str, Allocator]:
     # glibc is always there, since every other allocator needs it as a control.
     names = source.data.get("allocators") or {}
     allocators = {"glibc": Allocator()} | {name: _allocator(source, name) for name in names}
-    libraries = [name for name, it in allocators.items() if not (it.is_glibc or it.is_hosts_own)]
-    for name, allocator in allocators.items():
-        if allocator.second and not {name, allocator.second} <= set(libraries):
-            cause = f"`second` needs two libraries; {hint(allocator.second, libraries)}"
-            raise source.error(("allocators", name, "second"), cause)
+    for name, first in allocators.items():
+        if not first.second:
+            continue
+        if fault := _fault_of_pair(first, first.second, allocators):
+            raise source.error(("allocators", name, "second"), fault)
+        allocators[name] = replace(first, env=allocators[first.second].env | first.env)
     return allocators
+
+
+def _fault_of_pair(first: Allocator, name: str, allocators: dict[str, Allocator]) -> str | None:
+    second = allocators.get(name)
+    if not second:
+        return f"no allocator is named '{name}'; {hint(name, allocators)}"
+    if any(it.is_glibc or it.is_hosts_own for it in (first, second)):
+        return "`second` pairs two allocators other than glibc's"
+    if len({(it.conda, it.system, it.path, it.library) for it in (first, second)}) == 1:
+        return f"the `second`, '{name}', is the same library"
+    return f"'{name}' has a `second` of its own" if second.second else None
 
 
 def _inherited(source: Document, name: str) -> dict[str, Any]:
@@ -82,6 +94,8 @@ def _allocator(source: Document, name: str) -> Allocator:
         fault = "needs `conda`, `system` or `path`; or `like: glibc`"
     elif not given and keys.keys() & {"archive", "forwarder"}:
         fault = "is the host's glibc, which has no `archive` or `forwarder`"
+    elif as_list(keys.get("link")) == ["static"] and "archive" not in keys:
+        fault = "needs an `archive` to be linked statically"
     elif "forwarder" in keys and "archive" in keys:
         fault = "cannot have both `forwarder` and `archive`"
     if fault:

@@ -122,6 +122,8 @@ def toolkit_files(name: str, source: Source, store: Store) -> ToolkitFiles:
         found = _toolkit_in(root, prefix)
         if not found:
             raise BadInput(f"toolkit '{name}': {root} lacks cuda_runtime_api.h or libcudart.so")
+        if source.pypi and not (found.headers / "crt").is_dir():
+            raise BadInput(f"toolkit '{name}': the headers in crt/ need the nvcc wheel too")
         return found
 
     nvcc = shutil.which("nvcc")

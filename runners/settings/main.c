@@ -105,7 +105,8 @@ static const char *check(const char *name)
     for (size_t i = 0; i < COUNT(readers); i++)
         if (readers[i](name, text ? text : ""))
             return "read back";
-    if (!allocator_mentions(name))
+    /* A name in lower case would be found among the allocator's symbols. */
+    if (strpbrk(name, "abcdefghijklmnopqrstuvwxyz") || !allocator_mentions(name))
         refuse("the allocator has no setting %s; other variables belong under `envs`", name);
     return "by name";
 }

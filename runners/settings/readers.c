@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/auxv.h>
 
 /* The rest of the line after `marker`, or NULL. */
@@ -15,6 +16,25 @@ static char *line_after(const char *output, const char *marker)
     const char *found = strstr(output, marker);
     found = found ? found + strlen(marker) : NULL;
     return found ? format("%.*s", (int)strcspn(found, "\n"), found) : NULL;
+}
+
+/* In a list of pairs, the last value of a key wins. */
+static bool is_set_again(const char *rest, char between, const char *key, char within)
+{
+    OWNED char *pairs = format("%c%s", between, rest ? rest : "");
+    OWNED char *start = format("%c%s%c", between, key, within);
+    return strstr(pairs, start);
+}
+
+static void refuse_on_complaint(const char *output)
+{
+    static const char marker[] = "<jemalloc>: ";
+    for (const char *at = output; (at = strstr(at, marker)); at++) {
+        OWNED char *line = line_after(at, marker);
+        /* These two come from confirm_conf. */
+        if (!starts_with(line, "malloc_conf #") && !starts_with(line, "-- Set conf value"))
+            refuse("jemalloc says of MALLOC_CONF: %s", line);
+    }
 }
 
 static char *jemalloc_option(const char *key)
@@ -44,13 +64,13 @@ bool read_back_jemalloc(const char *name, const char *text)
     if (!same(name, "MALLOC_CONF") || !dlsym(RTLD_DEFAULT, "mallctl"))
         return false;
     OWNED char *output = output_with(name, text);
-    OWNED char *complaint = line_after(output, "<jemalloc>: ");
-    if (complaint)
-        refuse("jemalloc says of MALLOC_CONF: %s", complaint);
+    refuse_on_complaint(output);
     OWNED char *pairs = format("%s", text);
     for (char *rest = pairs; rest && *rest;) {
         char *given = strsep(&rest, ",");
         const char *key = strsep(&given, ":");
+        if (is_set_again(rest, ',', key, ':') || (given && same(given, "default")))
+            continue;
         OWNED char *found = jemalloc_option(key);
         if (found && same(found, "not supported"))
             skip("the kernel does not offer transparent huge pages");
@@ -66,6 +86,7 @@ bool read_back_tcmalloc(const char *name, const char *text)
     static const char *const properties[][2] = {
         {"TCMALLOC_AGGRESSIVE_DECOMMIT", "tcmalloc.aggressive_memory_decommit"},
         {"TCMALLOC_HEAP_LIMIT_MB", "tcmalloc.heap_limit_mb"},
+        {"TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES", "tcmalloc.max_total_thread_cache_bytes"},
     };
     double (*release_rate)(void) = dlsym(RTLD_DEFAULT, "MallocExtension_GetMemoryReleaseRate");
     int (*property)(const char *, size_t *) =
@@ -83,7 +104,8 @@ bool read_back_tcmalloc(const char *name, const char *text)
 
 bool read_back_mimalloc(const char *name, const char *text)
 {
-    if (!starts_with(name, "MIMALLOC_") || !dlsym(RTLD_DEFAULT, "mi_version"))
+    if (strncasecmp(name, "MIMALLOC_", strlen("MIMALLOC_")) != 0 ||
+        !dlsym(RTLD_DEFAULT, "mi_version"))
         return false;
     OWNED char *option = format("%s", name + strlen("MIMALLOC_"));
     for (char *at = option; *at; at++)
@@ -115,32 +137,67 @@ static void require_debug_library(const char *setting)
         refuse("from glibc 2.34 on, %s does nothing without libc_malloc_debug.so.0", setting);
 }
 
+/* Before glibc 2.33 there is no list, and only the names can be checked. */
+static char *tunables(void)
+{
+    Dl_info loader;
+    char *list = dladdr((void *)getauxval(AT_BASE), &loader)
+                     ? output_of(loader.dli_fname, "--list-tunables")
+                     : NULL;
+    if (list && strstr(list, "glibc.malloc."))
+        return list;
+    free(list);
+    return NULL;
+}
+
+static void check_tunable(const char *list, const char *setting, const char *key, const char *given)
+{
+    OWNED char *marker = format("%s: ", key);
+    OWNED char *found = list && starts_with(key, "glibc.") ? line_after(list, marker) : NULL;
+    if (starts_with(key, "glibc.malloc.") && !allocator_is_glibc())
+        refuse("%s does nothing, since glibc does not serve malloc", setting);
+    if (list ? !found : allocator_is_glibc() && !allocator_mentions(setting))
+        refuse("glibc has no tunable %s", key);
+    if (same(key, "glibc.malloc.check"))
+        require_debug_library(setting);
+    if (!found)
+        return;
+    found[strcspn(found, " ")] = '\0';
+    /* Signed, since people write -1 for "as large as can be". */
+    OWNED char *decimal = starts_with(found, "0x") && !same(found, given)
+                              ? format("%lld", (long long)strtoull(found, NULL, 16))
+                              : format("%s", found);
+    require_value(setting, given, decimal);
+}
+
 bool read_back_glibc(const char *name, const char *text)
 {
-    if (allocator_is_glibc() && same(name, "MALLOC_CHECK_"))
-        require_debug_library(name);
-    Dl_info loader;
-    if (!same(name, "GLIBC_TUNABLES") || !dladdr((void *)getauxval(AT_BASE), &loader))
+    static const char *const aliases[][2] = {
+        {"MALLOC_ARENA_MAX", "arena_max"},
+        {"MALLOC_ARENA_TEST", "arena_test"},
+        {"MALLOC_CHECK_", "check"},
+        {"MALLOC_MMAP_MAX_", "mmap_max"},
+        {"MALLOC_MMAP_THRESHOLD_", "mmap_threshold"},
+        {"MALLOC_PERTURB_", "perturb"},
+        {"MALLOC_TOP_PAD_", "top_pad"},
+        {"MALLOC_TRIM_THRESHOLD_", "trim_threshold"},
+    };
+    OWNED char *key = NULL;
+    for (size_t i = 0; i < COUNT(aliases) && !key; i++)
+        key = same(name, aliases[i][0]) ? format("glibc.malloc.%s", aliases[i][1]) : NULL;
+    if (!key && !same(name, "GLIBC_TUNABLES"))
         return false;
-    /* Before glibc 2.33 there is no list, and only the names can be checked. */
-    OWNED char *list = output_of(loader.dli_fname, "--list-tunables");
-    bool listed = strstr(list, "glibc.malloc.");
+    OWNED char *list = tunables();
+    if (key) {
+        check_tunable(list, name, key, text);
+        return list;
+    }
     OWNED char *pairs = format("%s", text);
     for (char *rest = pairs; rest && *rest;) {
         char *given = strsep(&rest, ":");
-        const char *key = strsep(&given, "=");
-        OWNED char *marker = format("%s: ", key);
-        OWNED char *found = starts_with(key, "glibc.") ? line_after(list, marker) : NULL;
-        if (starts_with(key, "glibc.malloc.") && !allocator_is_glibc())
-            refuse("the tunable %s does nothing, since glibc does not serve malloc", key);
-        if (listed ? !found : allocator_is_glibc() && !allocator_mentions(key))
-            refuse("glibc has no tunable %s", key);
-        if (same(key, "glibc.malloc.check"))
-            require_debug_library(key);
-        if (found) {
-            found[strcspn(found, " ")] = '\0';
-            require_value(key, given ? given : "", found);
-        }
+        const char *tunable = strsep(&given, "=");
+        if (!is_set_again(rest, ':', tunable, '='))
+            check_tunable(list, tunable, tunable, given ? given : "");
     }
     return true;
 }
@@ -148,7 +205,8 @@ bool read_back_glibc(const char *name, const char *text)
 /* ASan and scudo stop on a bad value by themselves, and list unknown names when asked. */
 bool read_back_sanitizer(const char *name, const char *text)
 {
-    bool is_asan = same(name, "ASAN_OPTIONS") && dlsym(RTLD_DEFAULT, "__asan_init");
+    bool is_asan = (same(name, "ASAN_OPTIONS") || same(name, "LSAN_OPTIONS")) &&
+                   dlsym(RTLD_DEFAULT, "__asan_init");
     bool is_scudo = same(name, "SCUDO_OPTIONS") && dlsym(RTLD_DEFAULT, "__scudo_print_stats");
     if (!is_asan && !is_scudo)
         return false;
