@@ -185,8 +185,8 @@ suites:
       - {case: [late_loading/races_first_call, plugins/*], env: "*-loading"}
       - {case: async_alloc/*, cudart: static, driver: "*"}
       - {case: [bounds/*, memory/*, churn/*], allocator: [glibc, tcmalloc], tool: memcheck, trials: 1}
-      - {case: [pinning/free_while_registered, pinning/register_again_after_free], trials: 15}
-      - {case: teardown/busy_threads, driver: "*", trials: 30}
+      - {case: [pinning/free_while_registered, pinning/*register_*_free], trials: 15}
+      - {case: teardown/*_threads, driver: "*", trials: 30}
       # Under several allocators these hang, and the usual deadline would cost an hour.
       - {case: fork/busy_*, allocator: *usable, timeout: 15}
       - {case: timing/*, driver: "*", trials: 8}

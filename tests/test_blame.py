@@ -83,18 +83,18 @@ issues:
     signature: {outcome: crash}
     cause: Its cause.
     workaround: Its cure.
-    workaround-cell: {case: a/cured}
+    workaround-cell: {case: Outcome/passes}
 """
 
 
 @pytest.mark.parametrize(
     ("other", "found"),
     [
-        (cell(0, case="a/cured"), {"workaround_shown_by"}),
-        (cell(0, **NO_CUDA | {"case": "a/cured"}), {"workaround_shown_by"}),
-        (cell(3, case="a/cured"), {"workaround_failed_in"}),
-        (cell(0, case="a/cured", **GLIBC), set()),
-        (cell(0, case="a/cured", **NEWER), set()),
+        (cell(0, case="outcome/passes"), {"workaround_shown_by"}),
+        (cell(0, **NO_CUDA | {"case": "outcome/passes"}), {"workaround_shown_by"}),
+        (cell(3, case="outcome/passes"), {"workaround_failed_in"}),
+        (cell(0, case="outcome/passes", **GLIBC), set()),
+        (cell(0, case="outcome/passes", **NEWER), set()),
     ],
 )
 def test_only_a_cell_that_differs_as_the_issue_says_shows_its_workaround(harness, other, found):
@@ -106,3 +106,23 @@ def test_only_a_cell_that_differs_as_the_issue_says_shows_its_workaround(harness
 def test_what_was_only_reported_excuses_nothing(harness):
     matrix = harness.matrix(known=ISSUE + "    reported: true\n")
     assert report(harness, [suspect()], "--matrix", matrix).cell()["new_failure"]
+
+
+def test_a_workaround_cell_that_the_matrix_lacks_is_bad_input(harness):
+    matrix = harness.matrix(known=ISSUE.replace("passes", "pases"))
+    result = harness("plan", "--matrix", matrix)
+    assert result.code == 2
+    assert "known-issues.yaml:7: no case is named 'Outcome/pases'" in result.err
+
+
+@pytest.mark.parametrize(("trials", "lucky"), [(1, True), (40, False)])
+def test_a_few_passes_do_not_show_the_cure_of_a_race(harness, trials, lucky):
+    matrix = harness.matrix(known=ISSUE + "    intermittent: true\n")
+    cells = [suspect(failures=6), cell(0, trials, case="outcome/passes")]
+    (issue,) = report(harness, cells, "--matrix", matrix).json["known_issues"]
+    assert issue["workaround_shown_by"]["may_be_luck"] is lucky
+
+
+def test_a_hazard_that_glibc_fails_otherwise_says_so(harness):
+    failing = suspect(cell(20, code="SIGBUS", **GLIBC), kind="hazard")
+    assert report(harness, [failing]).cell()["blame"]["because"].endswith("in another way")

@@ -78,6 +78,10 @@ def test_an_ordinary_file_reads_like_the_clean_one(tmp_path, variant):
         ("    like: tcmalloc\n", "", 3, "needs `conda`, `system` or `path`"),
         (", library: libtcmalloc.so.4", "", 2, "needs `library`"),
         ("gperftools=2.10", "gperftools", 2, "not a package as name=version"),
+        ("like: tcmalloc", "like: tcmalloc\n    second: tcmalloc", 5, "is the same library"),
+        ("like: tcmalloc", "like: glibc\n    second: tcmalloc", 5, "other than glibc's"),
+        ("like: tcmalloc", "like: tcmalloc\n    second: tcmaloc", 5, "did you mean 'tcmalloc'?"),
+        ("archive: libtcmalloc.a", "link: static", 2, "needs an `archive`"),
         ("A: off", "LD_PRELOAD: x", 5, "which the harness sets"),
         ("[glibc, tuned]", "[glibc, tunde]", 10, "did you mean 'tuned'?"),
         ("[glibc, tuned]", "*", 10, "needs quotes"),
@@ -105,7 +109,7 @@ def test_an_editor_accepts_the_shipped_file(name):
 
 def test_the_known_issues_name_what_the_matrix_has():
     matrix = read_matrix(ROOT / "matrix.yaml")
-    for issue in known_issues.read(matrix.known_issues)["issues"]:
+    for issue in known_issues.read(matrix)["issues"]:
         for axis in ("case", "allocator"):
             assert all(
                 matrix.matching(axis, glob.lstrip("!")) for glob in issue["where"].get(axis, [])
@@ -114,7 +118,7 @@ def test_the_known_issues_name_what_the_matrix_has():
 
 def test_every_measured_issue_names_a_workaround_cell_that_the_matrix_has():
     matrix = read_matrix(ROOT / "matrix.yaml")
-    for issue in known_issues.read(matrix.known_issues)["issues"]:
+    for issue in known_issues.read(matrix)["issues"]:
         assert issue["reported"] or issue["workaround_cell"], issue["id"]
         for axis, name in (issue["workaround_cell"] or {}).items():
             assert name in matrix.names(axis)

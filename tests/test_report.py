@@ -57,7 +57,9 @@ def test_runs_add_up_only_under_one_fingerprint(harness, lines):
     other = write(harness, "other.jsonl", [later, *(it | {"fingerprint": "new"} for it in cells)])
     assert trials(harness, GOLDEN / "run.jsonl", same) == [(60, 18)]
     assert trials(harness, GOLDEN / "run.jsonl", other) == [(30, 9), (30, 9)]
-    assert "a/race (older)" in harness("report", GOLDEN / "run.jsonl", other).out
+    table = harness("report", GOLDEN / "run.jsonl", other).out
+    assert "a/race (older)" in table
+    assert len(re.findall(r"^- a/race under glibc.* \(older\)$", table, re.MULTILINE)) == 1
 
 
 def test_a_record_saved_on_windows_reads_the_same(harness):
@@ -146,3 +148,16 @@ def test_the_readmes_excerpt_comes_from_the_published_table():
     rows = re.findall(r"^\| \w+/\w+ \|.*", (ROOT / "README.md").read_text(), re.MULTILINE)
     assert rows
     assert all(f"\n{row}" in published for row in rows)
+
+
+def test_a_pass_from_earlier_sources_is_marked_and_clears_no_issue(harness, lines):
+    header, *cells = lines
+    before = write(harness, "a.jsonl", [header, *(it | {"hashes": {"case": "1"}} for it in cells)])
+    elsewhere = header | {"run": "20260102T000000Z-00000002", "os": "Another", "cells": 1}
+    newer = cells[0] | {"fingerprint": "new", "hashes": {"case": "2"}, "id": "x", "allocator": "x"}
+    after = write(harness, "b.jsonl", [elsewhere, newer])
+    issue = "{where: {case: a/fine}, signature: {outcome: crash}, cause: c, workaround: w}"
+    matrix = harness.matrix(known=f"issues: {{listed: {issue}}}")
+    result = harness("report", "--json", "--matrix", matrix, before, after)
+    assert {it["case"] for it in result.cells(older=True)} == {"a/fine"}
+    assert result.json["known_issues"][0]["no_longer_in"] == ["x"]

@@ -47,7 +47,7 @@ def _launcher() -> str:
 
 def _plan(given: dict[str, Any]) -> Plan:
     plan = make_plan(options.request_from(given))
-    known_issues.read(plan.matrix.known_issues)  # a mistake in it should show before any download
+    known_issues.read(plan.matrix)  # a mistake in it should show before any download
     return plan
 
 

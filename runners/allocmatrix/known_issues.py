@@ -1,25 +1,41 @@
 """Reads a known-issues file into the plain form that the judge matches against."""
 
-from pathlib import Path
 from typing import Any
 
 from allocmatrix import document
-from allocmatrix.document import as_list
+from allocmatrix.document import Document, as_list
+from allocmatrix.errors import hint
+from allocmatrix.files import ROOT
+from allocmatrix.matrix import Matrix
 
 
-def read(path: Path) -> dict[str, Any]:
-    issues = document.read(path, "known-issues").data.get("issues") or {}
-    return {"issues": [_issue(name, issue) for name, issue in issues.items()]}
+def read(matrix: Matrix) -> dict[str, Any]:
+    source = document.read(matrix.known_issues, "known-issues")
+    return {"issues": [_issue(source, name, matrix) for name in source.data.get("issues") or {}]}
 
 
-def _issue(name: str, issue: dict[str, Any]) -> dict[str, Any]:
+def _workaround_cell(source: Document, issue: str, matrix: Matrix) -> dict[str, str] | None:
+    """With the names as the matrix spells them."""
+    cell = {}
+    for axis, name in source.data["issues"][issue].get("workaround-cell", {}).items():
+        names = {it.lower(): it for it in matrix.names(axis)}
+        # The checkout's file also serves matrices that have only some of its names.
+        if name.lower() not in names and source.path != ROOT / "known-issues.yaml":
+            cause = f"no {axis} is named '{name}'; {hint(name, names.values())}"
+            raise source.error(("issues", issue, "workaround-cell", axis), cause)
+        cell[axis] = names.get(name.lower(), name)
+    return cell or None
+
+
+def _issue(source: Document, name: str, matrix: Matrix) -> dict[str, Any]:
+    issue = source.data["issues"][name]
     return {
         "id": name,
         "where": _conditions(issue["where"]),
         "signature": [_conditions(form) for form in as_list(issue["signature"])],
         "intermittent": issue.get("intermittent") == "true",
         "reported": issue.get("reported") == "true",
-        "workaround_cell": issue.get("workaround-cell"),
+        "workaround_cell": _workaround_cell(source, name, matrix),
         "cause": issue["cause"].strip(),
         "workaround": issue["workaround"].strip(),
     }

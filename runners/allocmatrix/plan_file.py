@@ -155,6 +155,6 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, A
     # The supervisor finds a cell by how its line starts, so: `id` first, and no spaces.
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *lines))
     write_if_changed(stage.folder / "plan.jsonl", text)
-    issues = known_issues.read(plan.matrix.known_issues)
+    issues = known_issues.read(plan.matrix)
     write_if_changed(stage.folder / "known-issues.json", json.dumps(issues))
     return lines

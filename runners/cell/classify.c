@@ -144,8 +144,10 @@ static char *last_words(const struct observation *seen)
     size_t length = strlen(log);
     while (length && strchr(" \t\n", log[length - 1]))
         log[--length] = '\0';
-    const char *newline = strrchr(log, '\n');
-    return format("%s", newline ? newline + 1 : log);
+    char *newline = strrchr(log, '\n');
+    char *last = newline ? newline + 1 : log;
+    const char *link = strstr(last, " (see http");
+    return format("%.*s", (int)(link ? (size_t)(link - last) : strlen(last)), last);
 }
 
 static value *signature(enum outcome outcome, const char *code, const char *phase,

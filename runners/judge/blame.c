@@ -32,6 +32,11 @@ static struct rate rate_of(const value *cell)
     return (struct rate){integer_at(counts, "failures"), integer_at(counts, "trials")};
 }
 
+bool passes_beyond_luck(const value *passing, const value *failing)
+{
+    return chance_of_excess(rate_of(failing), rate_of(passing)) <= LUCK;
+}
+
 static void weigh(struct evidence *evidence, const value *cell, const value *control)
 {
     if (!cell_verified(control))
@@ -39,7 +44,7 @@ static void weigh(struct evidence *evidence, const value *cell, const value *con
     if (integer_at(control, "failures")) {
         evidence->fails = true;
         evidence->fails_alike |= cell_fails_alike(cell, control);
-    } else if (chance_of_excess(rate_of(cell), rate_of(control)) <= LUCK) {
+    } else if (passes_beyond_luck(control, cell)) {
         evidence->passing = evidence->passing ? evidence->passing : control;
     } else {
         evidence->too_few = true;
@@ -88,7 +93,8 @@ static value *where_glibc_fails(const value *cell, const struct controls *found)
 {
     if (has_text(cell, "kind", "hazard"))
         return verdict("program",
-                       format("it does what CUDA leaves undefined, and fails under glibc"));
+                       format("it relies on what CUDA does not promise, and fails under glibc%s",
+                              found->glibc.fails_alike ? "" : " too, in another way"));
     if (!found->glibc.fails_alike)
         return verdict("undecided", format("glibc fails too, but in another way"));
     if (found->drivers.passing)
@@ -103,7 +109,7 @@ static value *where_glibc_fails(const value *cell, const struct controls *found)
                                            text_at(found->allocators.passing, "allocator")));
     if (has_text(cell, "kind", "control") || found->no_cuda.fails)
         return verdict("platform", format("it fails under glibc, with no CUDA"));
-    return verdict("undecided", format("it fails under glibc, so the driver or the platform"));
+    return verdict("undecided", format("it fails under glibc, so CUDA or the platform"));
 }
 
 static value *where_glibc_passes(const value *cell, const struct controls *found)

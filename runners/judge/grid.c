@@ -119,8 +119,13 @@ static void add_to_row(value *rows, value *cell, const char *column, const value
             append(&label, " ", "%s", own);
     }
     /* Counts with different fingerprints are never added up, so the older gets a row to itself. */
-    while (field(field(field(rows, label), "cells"), column))
+    OWNED char *plain = format("%s", label);
+    if (flag_at(cell, "older"))
         append(&label, " ", "(older)");
+    for (int age = 2; field(field(field(rows, label), "cells"), column); age++) {
+        free(label);
+        label = format("%s (older, %d)", plain, age);
+    }
     value *row = object_at(rows, label);
     set_text(row, "label", label);
     set_text(row, "order", label);

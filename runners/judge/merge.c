@@ -2,6 +2,7 @@
 
 #include "blame.h"
 #include "cell_record.h"
+#include "grid.h"
 #include "known.h"
 #include "relatives.h"
 #include "run_record.h"
@@ -68,6 +69,30 @@ static void annotate(value *cell, const value *issues)
     require_field(cell, "gpu");
 }
 
+/* A cell is older if a newer record of it, on the same host and builds, has another fingerprint; or
+ * if its case has since run from other sources anywhere, which may have mended a false pass. */
+static void mark_older(const value *cells)
+{
+    HELD value *by_age = new_list();
+    EACH (cell, cells)
+        push(by_age, shared(cell));
+    sort_newest_first(by_age);
+    HELD value *seen = new_object();
+    HELD value *newest = new_object();
+    EACH (cell, by_age) {
+        const char *name = text_at(cell, "case");
+        if (!field(newest, name))
+            set(newest, name, shared(field(cell, "hashes")));
+        bool same_sources =
+            same(text_at(field(cell, "hashes"), "case"), text_at(field(newest, name), "case"));
+        OWNED char *place = host_label(cell);
+        append(&place, " ", "%s %s %s", text_at(cell, "id"), text_at(cell, "libcuda_version"),
+               text_at(cell, "allocator_version"));
+        set_flag(cell, "older", field(seen, place) || !same_sources);
+        set_flag(seen, place, true);
+    }
+}
+
 value *merge_runs(const value *runs, const value *issues)
 {
     HELD value *merged = new_object();
@@ -86,6 +111,7 @@ value *merge_runs(const value *runs, const value *issues)
     value *cells = cells_in_order(merged);
     EACH (cell, cells)
         annotate(cell, issues);
+    mark_older(cells);
     HELD value *by_case = cells_by_case(cells);
     EACH (cell, cells)
         set(cell, "blame", integer_at(cell, "failures") ? blame_of(cell, by_case) : NULL);

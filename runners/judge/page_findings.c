@@ -51,6 +51,8 @@ static void write_failure(const struct page *page, const value *cell, const valu
     OWNED char *host = host_label(cell);
     if (several_hosts)
         append(&label, " ", "[%s]", host);
+    if (flag_at(cell, "older"))
+        append(&label, " ", "(older)");
     page->writer->item(page->out, label);
 
     HELD value *lines = new_list();
@@ -77,7 +79,10 @@ static void write_failures(const struct page *page, const value *cells, const ch
 {
     OWNED char *first_host = host_label(item_at(cells, 0));
     bool several_hosts = false;
+    bool any_current = false;
     EACH (cell, cells) {
+        any_current |=
+            !flag_at(cell, "older") && find(field(cell, "outcomes"), "known_issue", issue);
         OWNED char *host = host_label(cell);
         several_hosts |= !same(host, first_host);
     }
@@ -91,14 +96,15 @@ static void write_failures(const struct page *page, const value *cells, const ch
             OWNED char *sort =
                 format("%s %s %s", text_at(cell, "case"), text_at(entry, "signature"),
                        text_at(field(cell, "blame"), "on"));
-            increase(shown, sort, 1);
-            if (*issue && !page->in_full && integer_at(shown, sort) > LISTED_ALIKE)
+            bool older = any_current && flag_at(cell, "older");
+            increase(shown, sort, !older);
+            if (*issue && !page->in_full && (older || integer_at(shown, sort) > LISTED_ALIKE))
                 left_out++;
             else
                 write_failure(page, cell, entry, several_hosts);
         }
     }
-    OWNED char *more = format("%d more like these; --all lists them.", left_out);
+    OWNED char *more = format("%d more, alike or older; --all lists them.", left_out);
     if (left_out)
         page->writer->item(page->out, more);
 }
@@ -110,8 +116,10 @@ static void write_known(const struct page *page, const value *issue, const value
     const value *works = field(issue, "workaround_shown_by");
     const value *fails = field(issue, "workaround_failed_in");
     if (works)
-        append(&workaround, " ", "Shown by %s: %s.", text_at(works, "label"),
-               text_at(works, "rate"));
+        append(&workaround, " ",
+               flag_at(works, "may_be_luck") ? "Tried in %s: %s, too few trials to show it."
+                                             : "Shown by %s: %s.",
+               text_at(works, "label"), text_at(works, "rate"));
     if (fails)
         append(&workaround, " ", "It did not work in %s: %s.", text_at(fails, "label"),
                text_at(fails, "rate"));

@@ -125,8 +125,8 @@ void page_grids(const struct page *page, const value *cells)
     OWNED char *legend = format(
         "Counts are failures/trials; for a failure, those of the confirming trials (+n: seen n "
         "times, in screening only). (g): glibc fails in the same way, so it does not count against "
-        "the allocator. A dash: not tested. (older): with another fingerprint, as from earlier "
-        "sources of the case. Allocators: %s.",
+        "the allocator. A dash: not tested. (older): a newer record has another fingerprint, or "
+        "other sources of the case. Allocators: %s.",
         builds);
     page->writer->heading(page->out, 2, "Key");
     page->writer->paragraph(page->out, legend);

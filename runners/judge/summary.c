@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "blame.h"
 #include "cell_record.h"
 #include "grid.h"
 #include "known.h"
@@ -50,12 +51,15 @@ static void note_workaround(value *issue, const value *failing, const value *by_
     OWNED char *rate = cell_rate(newest);
     const char *key =
         integer_at(newest, "failures") ? "workaround_failed_in" : "workaround_shown_by";
-    if (field(issue, key))
+    bool may_be_luck = flag_at(issue, "intermittent") && !integer_at(newest, "failures") &&
+                       !passes_beyond_luck(newest, failing);
+    if (field(issue, key) && (may_be_luck || !flag_at(field(issue, key), "may_be_luck")))
         return;
     value *shown = object_at(issue, key);
     set_text(shown, "id", text_at(newest, "id"));
     set_text(shown, "label", label);
     set_text(shown, "rate", rate);
+    set_flag(shown, "may_be_luck", may_be_luck);
 }
 
 static bool concerns(const value *report, const value *by_case)
@@ -80,7 +84,8 @@ value *summary_issues(const value *issues, const value *cells, const value *all_
             if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id"))) {
                 push(seen, shared(field(cell, "id")));
                 note_workaround(entry, cell, by_case);
-            } else if (has_text(cell, "verdict", "pass") && known_covers(issue, cell)) {
+            } else if (has_text(cell, "verdict", "pass") && !flag_at(cell, "older") &&
+                       known_covers(issue, cell)) {
                 push(passing, shared(field(cell, "id")));
             }
         }
