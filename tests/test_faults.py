@@ -17,7 +17,15 @@ def cells(module_harness):
 
 
 def test_every_case_has_one_fault():
-    assert sorted(name for fault in FAULTS for name in fault["cases"]) == sorted(CASES)
+    assert injection.mistakes() == []
+
+
+def test_a_repeated_or_unknown_case_is_a_mistake(monkeypatch):
+    monkeypatch.setattr(injection, "FAULTS", [*FAULTS, {"cases": ["first_call/cu_init", "a/b"]}])
+    assert injection.mistakes() == [
+        "there is no case a/b",
+        "first_call/cu_init needs one fault, and has 2",
+    ]
 
 
 @pytest.mark.parametrize("case", WITHOUT_DEVICE)

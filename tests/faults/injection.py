@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import yaml
@@ -85,9 +86,10 @@ def verdict_on(fault, case, cells):
     without = signatures(cells, case, sound_allocator_of(fault), "plain")
     if not with_fault:
         reasons = {cell["reason"] for cell in cells if cell["case"] == case}
-        return "not run", "; ".join(sorted(reasons)) or "not selected"
+        return "not run", "; ".join(sorted(reasons))
     if wrong := with_fault - set(fnmatch.filter(with_fault, fault["gives"])):
-        return "wrong", f"with the fault: {min(wrong)}, not {fault['gives']}"
+        advice = f"; does injector.c wrap {fault.get('in')}?" if wrong == {"pass"} else ""
+        return "wrong", f"with the fault: {min(wrong)}, not {fault['gives']}{advice}"
     if not without and not CASES[case].faults_gpu:
         return "wrong", "it did not run without the fault"
     if early := fnmatch.filter(without, fault["gives"]) + fnmatch.filter(without, "invalid*"):
@@ -96,7 +98,17 @@ def verdict_on(fault, case, cells):
 
 
 def verdicts(cells):
-    return {case: verdict_on(fault, case, cells) for fault in FAULTS for case in fault["cases"]}
+    selected = {cell["case"] for cell in cells}
+    pairs = ((fault, case) for fault in FAULTS for case in fault["cases"] if case in selected)
+    return {case: verdict_on(fault, case, cells) for fault, case in pairs}
+
+
+def mistakes():
+    counts = Counter(name for fault in FAULTS for name in fault["cases"])
+    unknown = [f"there is no case {name}" for name in counts if name not in CASES]
+    return unknown + [
+        f"{it} needs one fault, and has {counts[it]}" for it in CASES if counts[it] != 1
+    ]
 
 
 def judge(*command):
@@ -114,6 +126,9 @@ def judge(*command):
 
 
 def main(verb="", *arguments):
+    if found := mistakes():
+        print(*(f"faults.yaml: {mistake}" for mistake in found), sep="\n", file=sys.stderr)
+        return 2
     if verb == "check":
         return judge("report", *arguments)
     with tempfile.TemporaryDirectory() as scratch:
