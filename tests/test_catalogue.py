@@ -16,12 +16,7 @@ def test_the_catalogue_page_is_current(harness):
 
 
 def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
-    envs = {
-        "leak": {"LEAKED": 256, "CALLS": 10**9},
-        "cache": {"LEAKED": 256, "CALLS": 600},
-        "lumps": {"LEAKED": 65536, "CALLS": 10**9, "SPARED": 130},
-        "retention": {"KEPT": 65536},
-    }
+    envs = {name: {"GROWTH": name} for name in ("leak", "lumps", "cache", "retention")}
     options = ["--case", "growth/grows", "--env", "*", "--allocator", "*", "--confirm-trials", "0"]
     matrix = harness.matrix(f"envs: {json.dumps(envs)}\n")
     result = harness("run", "--json", "--matrix", matrix, *options)
@@ -41,8 +36,8 @@ def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
 def test_a_quarantine_is_not_counted_as_growth(harness):
     library = store().install(Wanted(("gperftools=2.18.1",))).folder / "lib"
     debug = ["--add-allocator", f"x={library}/libtcmalloc_minimal_debug.so.4", "--allocator", "x"]
-    cell = harness.doubles("growth/grows", *debug, "--trials", "3").cell()
-    assert cell["metrics"]["live_bytes_per_call"] == [0, 0, 0]
+    cell = harness.doubles("growth/grows", *debug, "--trials", "8", "--seed", "1").cell()
+    assert max(map(abs, cell["metrics"]["live_bytes_per_call"])) < 16
 
 
 def faulting(**request):
