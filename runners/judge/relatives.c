@@ -4,7 +4,6 @@
 #include "text.h"
 
 #include <string.h>
-#include <strings.h>
 
 value *cells_by_case(const value *cells)
 {
@@ -30,7 +29,7 @@ static bool has_axes(const value *cell, const value *other, const value *changes
     for (const char *const *axis = cell_axes; *axis; axis++) {
         const char *wanted = text_at(changes, *axis);
         bool fits = same(wanted, "*") ? !agree(cell, other, *axis)
-                    : *wanted         ? strcasecmp(wanted, text_at(other, *axis)) == 0
+                    : *wanted         ? has_text(other, *axis, wanted)
                                       : agree(cell, other, *axis) || is_open(cell, other, *axis);
         if (!fits)
             return false;

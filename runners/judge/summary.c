@@ -47,14 +47,14 @@ static void note_workaround(value *issue, const value *failing, const value *by_
     value *newest = item_at(relatives, 0);
     if (!newest)
         return;
-    OWNED char *label = cell_label(newest);
-    OWNED char *rate = cell_rate(newest);
     const char *key =
         integer_at(newest, "failures") ? "workaround_failed_in" : "workaround_shown_by";
     bool may_be_luck = flag_at(issue, "intermittent") && !integer_at(newest, "failures") &&
                        !passes_beyond_luck(newest, failing);
     if (field(issue, key) && (may_be_luck || !flag_at(field(issue, key), "may_be_luck")))
         return;
+    OWNED char *label = cell_label(newest);
+    OWNED char *rate = cell_rate(newest);
     value *shown = object_at(issue, key);
     set_text(shown, "id", text_at(newest, "id"));
     set_text(shown, "label", label);
