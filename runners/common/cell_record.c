@@ -65,11 +65,25 @@ static void add_samples(value *cell, const value *more)
     }
 }
 
-void cell_add(value *cell, value *more)
+bool cell_wants_samples(const value *cell)
+{
+    const value *metrics = field(cell, "metrics");
+    EACH_FIELD (metric, metrics)
+        if (length_of(VALUE(metric)) < SAMPLE_LIMIT)
+            return true;
+    return !first_field(metrics);
+}
+
+void cell_add_counts(value *cell, const value *more)
 {
     add_outcomes(cell, more);
     add_controls(cell, more);
     add_samples(cell, more);
+}
+
+void cell_add(value *cell, value *more)
+{
+    cell_add_counts(cell, more);
     fill_gaps(object_at(cell, "proof"), field(more, "proof"));
     fill_gaps(cell, more);
     cell_sum_up(cell);
@@ -110,9 +124,14 @@ void cell_sum_up(value *cell)
     count_trials(object_at(cell, "confirming"), outcomes, "confirming");
 }
 
+char *cell_key(const value *cell)
+{
+    return format("%s %s", text_at(cell, "id"), text_at(cell, "fingerprint"));
+}
+
 void cells_add(value *cells, value *cell)
 {
-    OWNED char *key = format("%s %s", text_at(cell, "id"), text_at(cell, "fingerprint"));
+    OWNED char *key = cell_key(cell);
     if (field(cells, key))
         cell_add(field(cells, key), cell);
     else

@@ -11,10 +11,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static void complain(struct run_record *record, const char *path, long line, const char *cause)
+static void complain(value *problems, const char *path, long line, const char *cause)
 {
     OWNED char *message = format("%s:%ld: %s", path, line, cause);
-    push(record->problems, new_text(message));
+    push(problems, new_text(message));
 }
 
 static const char *header_fault(const value *header)
@@ -43,6 +43,14 @@ static const char *outcomes_fault(const value *holder)
                                                          : NULL;
 }
 
+const char *counts_fault(const value *cell)
+{
+    EACH (control, field(cell, "controls"))
+        if (outcomes_fault(control))
+            return outcomes_fault(control);
+    return outcomes_fault(cell);
+}
+
 static const char *cell_fault(const value *cell)
 {
     if (!cell)
@@ -50,59 +58,96 @@ static const char *cell_fault(const value *cell)
     bool whole = *text_at(cell, "id") && *text_at(cell, "fingerprint");
     for (const char *const *axis = cell_axes; *axis; axis++)
         whole = whole && *text_at(cell, *axis);
-    if (!whole)
-        return "the line is no cell: it lacks an id, a fingerprint or an axis";
-    EACH (control, field(cell, "controls"))
-        if (outcomes_fault(control))
-            return outcomes_fault(control);
-    return outcomes_fault(cell);
+    return whole ? counts_fault(cell)
+                 : "the line is no cell: it lacks an id, a fingerprint or an axis";
 }
 
-/* Returns false when the rest of the file cannot be read. */
-static bool read_line(struct run_record *record, const char *path, long number, const char *line)
+value *run_record_cell(const char *line, const char **fault)
 {
-    HELD value *parsed = parse_object(line);
-    if (parsed && record->header && !field(parsed, "tool"))
-        set_text(parsed, "tool", "native"); /* a record may be older than this axis */
-    const char *fault = record->header ? cell_fault(parsed) : header_fault(parsed);
-    if (fault) {
-        complain(record, path, number, fault);
-    } else if (record->header) {
-        cell_sum_up(parsed);
-        cells_add(record->cells, parsed);
-    } else {
-        record->header = shared(parsed);
+    HELD value *cell = parse_object(line);
+    if (cell && !field(cell, "tool"))
+        set_text(cell, "tool", "native"); /* a record may be older than this axis */
+    *fault = cell_fault(cell);
+    if (*fault)
+        return NULL;
+    cell_sum_up(cell);
+    return shared(cell);
+}
+
+struct lines {
+    FILE *file;
+    char *buffer;
+    size_t capacity;
+    long number;
+};
+
+/* The next line that is not blank, or NULL. */
+static const char *next_line(struct lines *lines)
+{
+    while (getline(&lines->buffer, &lines->capacity, lines->file) >= 0) {
+        lines->number++;
+        const char *text = lines->buffer + (starts_with(lines->buffer, "\xef\xbb\xbf") ? 3 : 0);
+        if (!*text || text[strspn(text, " \t\r\n")])
+            return text;
     }
-    return record->header != NULL;
+    return NULL;
+}
+
+static void take_cells(struct lines *lines, const char *path, const value *header,
+                       const struct cell_taker *taker, value *problems)
+{
+    int64_t taken = 0;
+    bool sound = true;
+    for (const char *line; (line = next_line(lines)); taken++) {
+        const char *fault = taker->take(taker->context, line, lines->number);
+        if (fault)
+            complain(problems, path, lines->number, fault);
+        sound = sound && !fault;
+    }
+    if (sound && !ferror(lines->file) && integer_at(header, "cells") > taken)
+        complain(problems, path, lines->number + 1, "the file ends before its last cell");
+}
+
+value *run_record_scan(const char *path, const struct cell_taker *taker, value *problems)
+{
+    struct lines lines = {.file = fopen(path, "re")};
+    if (!lines.file)
+        die(EXIT_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    const char *first = next_line(&lines);
+    HELD value *header = first ? parse_object(first) : NULL;
+    const char *fault = first ? header_fault(header) : "the file is empty";
+    if (!fault && taker)
+        take_cells(&lines, path, header, taker, problems);
+    if (ferror(lines.file))
+        complain(problems, path, lines.number + 1, strerror(errno));
+    else if (fault)
+        complain(problems, path, first ? lines.number : 1, fault);
+    free(lines.buffer);
+    fclose(lines.file);
+    return fault ? NULL : shared(header);
+}
+
+static const char *add_line(void *cells, const char *line, long number)
+{
+    (void)number;
+    const char *fault;
+    HELD value *cell = run_record_cell(line, &fault);
+    if (cell)
+        cells_add(cells, cell);
+    return fault;
 }
 
 struct run_record run_record_read(const char *path)
 {
     struct run_record record = {.cells = new_object(), .problems = new_list()};
-    FILE *file = fopen(path, "re");
-    if (!file)
-        die(EXIT_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-
-    char *line = NULL;
-    size_t capacity = 0;
-    long number = 0;
-    while (getline(&line, &capacity, file) >= 0) {
-        number++;
-        const char *text = line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
-        bool blank = *text && !text[strspn(text, " \t\r\n")];
-        if (!blank && !read_line(&record, path, number, text))
-            break;
-    }
-    free(line);
-    if (ferror(file))
-        complain(&record, path, number + 1, strerror(errno));
-    else if (!record.header && !length_of(record.problems))
-        complain(&record, path, 1, "the file is empty");
-    else if (integer_at(record.header, "cells") > json_object_object_length(record.cells) &&
-             !length_of(record.problems))
-        complain(&record, path, number + 1, "the file ends before its last cell");
-    fclose(file);
+    record.header =
+        run_record_scan(path, &(struct cell_taker){add_line, record.cells}, record.problems);
     return record;
+}
+
+bool is_run_id(const char *text)
+{
+    return !text[strspn(text, "0123456789abcdefTZ-")];
 }
 
 void run_record_release(struct run_record *record)

@@ -14,6 +14,25 @@ struct run_record {
 struct run_record run_record_read(const char *path);
 void run_record_release(struct run_record *record);
 
+/* Takes the lines after the header, and returns what is wrong with each, or NULL. */
+struct cell_taker {
+    const char *(*take)(void *context, const char *line, long number);
+    void *context;
+};
+
+/* Returns the header, or NULL, and adds to `problems` what could not be read. With no taker it
+ * reads only the header. */
+value *run_record_scan(const char *path, const struct cell_taker *taker, value *problems);
+
+/* The cell that `line` holds; or NULL, and why. */
+value *run_record_cell(const char *line, const char **fault);
+
+/* What is wrong with the verdict, outcomes and controls of a cell that was read, or NULL. */
+const char *counts_fault(const value *cell);
+
+/* Whether allocmatrix could have given this id, which makes it fit for a file's name or a link. */
+bool is_run_id(const char *text);
+
 /* Replaces the file with the header and one line for each cell, in the order of their ids. */
 void run_record_write(const char *path, const struct run_record *record);
 

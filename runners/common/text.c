@@ -213,6 +213,12 @@ char *without_addresses(const char *text)
     return result;
 }
 
+time_t time_in(const char *text)
+{
+    struct tm date = {0};
+    return strptime(text, "%Y-%m-%dT%H:%M:%SZ", &date) ? timegm(&date) : 0;
+}
+
 char *shell_quoted(const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

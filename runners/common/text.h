@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -51,5 +52,8 @@ char *without_paths(const char *text);
 
 /* Replaces what differs between two runs of one failure: addresses and process ids. */
 char *without_addresses(const char *text);
+
+/* Reads a time as records write it; 0 if it is none. */
+time_t time_in(const char *text);
 
 char *shell_quoted(const char *word);

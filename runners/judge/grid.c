@@ -1,5 +1,6 @@
 #include "grid.h"
 
+#include "labels.h"
 #include "relatives.h"
 #include "text.h"
 
@@ -8,29 +9,6 @@
 /* The axes that a grid states once and that only some rows depart from. */
 static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env", "tool"};
 
-char *host_label(const value *cell)
-{
-    char *label = format("%s", field(cell, "host_gpu") ? text_at(cell, "host_gpu") : "No GPU");
-    if (field(cell, "kernel_module"))
-        append(&label, ", ", "kernel module %s", text_at(cell, "kernel_module"));
-    if (!has_text(cell, "platform", "host"))
-        append(&label, ", ", "container %s", text_at(cell, "platform"));
-    if (field(cell, "os"))
-        append(&label, ", ", "%s", text_at(cell, "os"));
-    append(&label, ", ", "glibc %s, %s", text_at(cell, "glibc"), text_at(cell, "architecture"));
-    if (integer_at(cell, "page_size") > 4096)
-        append(&label, ", ", "%d KiB pages", (int)(integer_at(cell, "page_size") / 1024));
-    return label;
-}
-
-char *allocator_label(const value *cell)
-{
-    char *label = format("%s", text_at(cell, "allocator"));
-    if (field(cell, "allocator_version"))
-        append(&label, " ", "(%s)", text_at(cell, "allocator_version"));
-    return label;
-}
-
 static char *axis_label(const value *cell, const char *axis)
 {
     const char *name = text_at(cell, axis);
@@ -38,41 +16,6 @@ static char *axis_label(const value *cell, const char *axis)
     if (*version && !starts_with(version, name))
         return format("%s=%s (%s)", axis, name, version);
     return format("%s=%s", axis, name);
-}
-
-char *cell_label(const value *cell)
-{
-    char *label = format("%s under %s", text_at(cell, "case"), text_at(cell, "allocator"));
-    if (!has_text(cell, "link", "preload"))
-        append(&label, " ", "(%s)", text_at(cell, "link"));
-    if (!has_text(cell, "driver", "none")) {
-        append(&label, ", ", "driver %s", text_at(cell, "driver"));
-        if (field(cell, "libcuda_version"))
-            append(&label, " ", "(%s%s)", text_at(cell, "libcuda_version"),
-                   flag_at(cell, "user_mode_only") ? ", user mode only" : "");
-        append(&label, ", ", "CUDA %s%s", text_at(cell, "toolkit"),
-               has_text(cell, "cudart", "static") ? " static" : "");
-    }
-    if (!has_text(cell, "env", "plain"))
-        append(&label, ", ", "env %s", text_at(cell, "env"));
-    if (!has_text(cell, "tool", "native"))
-        append(&label, ", ", "with %s", text_at(cell, "tool"));
-    return label;
-}
-
-static int by_order(const void *left, const void *right)
-{
-    return strverscmp(text_at(*(value *const *)left, "order"),
-                      text_at(*(value *const *)right, "order"));
-}
-
-value *sorted_values(const value *object)
-{
-    value *list = new_list();
-    EACH_FIELD (entry, object)
-        push(list, shared(VALUE(entry)));
-    json_object_array_sort(list, by_order);
-    return list;
 }
 
 /* The value of a minor axis that the most cases were run with, as its label. */
@@ -99,15 +42,12 @@ static char *usual_value(const value *cells, const char *axis)
 
 static void add_column(value *columns, const value *cell, const char *label)
 {
-    static const char *const first[] = {"glibc", "tcmalloc", "jemalloc", "mimalloc"};
-    size_t rank = 0;
-    while (rank < COUNT(first) && !has_text(cell, "allocator", first[rank]))
-        rank++;
-    OWNED char *order = format("%zu %s", rank, label);
+    OWNED char *order = allocator_order(cell);
     value *column = object_at(columns, label);
     set_text(column, "label", label);
     set_text(column, "allocator", text_at(cell, "allocator"));
     set_text(column, "order", order);
+    set_flag(column, "is_usual", is_usual_allocator(cell));
 }
 
 static void add_to_row(value *rows, value *cell, const char *column, const value *usual)
@@ -174,17 +114,13 @@ static void lay_out(value *grid)
 static void add_to_grid(value *grids, value *cell)
 {
     bool is_control = has_text(cell, "driver", "none");
-    OWNED char *host = host_label(cell);
-    OWNED char *title =
-        is_control ? format("Controls with no CUDA")
-        : field(cell, "libcuda_version")
-            ? format("Driver %s (%s)", text_at(cell, "libcuda_version"), text_at(cell, "driver"))
-            : format("Driver %s", text_at(cell, "driver"));
-    OWNED char *order = format("%d %d %s %d %s", !field(cell, "host_gpu"),
-                               !has_text(cell, "platform", "host"), host, is_control, title);
+    OWNED char *driver = driver_label(cell);
+    OWNED char *title = is_control ? format("Controls with no CUDA") : format("Driver %s", driver);
+    OWNED char *order = host_order(cell);
+    append(&order, " ", "%d %s", is_control, title);
     value *grid = object_at(grids, order);
     set_text(grid, "order", order);
-    set_text(grid, "host", host);
+    set_text(grid, "host", text_at(cell, "host"));
     set_text(grid, "title", title);
     if (flag_at(cell, "user_mode_only"))
         set_text(grid, "note",

@@ -1,5 +1,6 @@
 #include "load.h"
 
+#include "ledger.h"
 #include "protocol.h"
 #include "run_record.h"
 #include "text.h"
@@ -25,26 +26,20 @@ static bool is_fuller(const value *run, const value *other)
     return flag_at(others, "published") && !flag_at(header, "published");
 }
 
-static void load_file(const char *path, value *runs, value *problems)
+static void load_file(const char *path, value *copies, value *problems)
 {
-    struct run_record record = run_record_read(path);
-    EACH (problem, record.problems)
-        push(problems, shared(problem));
-    if (record.header) {
-        HELD value *run = new_object();
-        set(run, "header", shared(record.header));
-        set(run, "cells", cells_in_order(record.cells));
-        set_text(run, "path", path);
-        set_flag(run, "damaged", length_of(record.problems) > 0);
-        EACH_FIELD (cell, record.cells) {
-            increase(run, "weight", 1);
-            increase(run, "weight", integer_at(VALUE(cell), "trials"));
-        }
-        const char *id = text_at(record.header, "run");
-        if (!field(runs, id) || is_fuller(run, field(runs, id)))
-            set(runs, id, shared(run));
-    }
-    run_record_release(&record);
+    value *header = run_record_scan(path, NULL, problems);
+    if (!header)
+        return;
+    value *run = new_object();
+    set(run, "header", header);
+    /* Not set_text: a path need not be printable, and this one is opened again. */
+    set(run, "path", allocated(json_object_new_string(path)));
+    value *known = list_at(copies, text_at(header, "run"));
+    if (find(known, "path", path))
+        json_object_put(run);
+    else
+        push(known, run);
 }
 
 static bool is_folder(const char *path)
@@ -53,7 +48,7 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static void load_folder(const char *folder, int depth, value *runs, value *problems)
+static void load_folder(const char *folder, int depth, value *copies, value *problems)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, alphasort);
@@ -63,10 +58,10 @@ static void load_folder(const char *folder, int depth, value *runs, value *probl
         OWNED char *path = format("%s/%s", folder, entries[i]->d_name);
         const char *name = base_name(path);
         if (*name != '.' && is_folder(path) && depth < DEPTH_LIMIT)
-            load_folder(path, depth + 1, runs, problems);
+            load_folder(path, depth + 1, copies, problems);
         /* An unpacked bundle's plan may lie beside the record that it wrote. */
         else if (fnmatch("*.jsonl", name, FNM_PERIOD) == 0 && !same(name, "plan.jsonl"))
-            load_file(path, runs, problems);
+            load_file(path, copies, problems);
         free(entries[i]);
     }
     free((void *)entries);
@@ -76,6 +71,27 @@ static int newest_first(const void *left, const void *right)
 {
     return strcmp(text_at(field(*(value *const *)right, "header"), "run"),
                   text_at(field(*(value *const *)left, "header"), "run"));
+}
+
+/* Returns what is wrong with the copies. */
+static value *weigh_copies(const value *by_id)
+{
+    HELD value *rivals = new_list();
+    EACH_FIELD (entry, by_id)
+        EACH (copy, length_of(VALUE(entry)) > 1 ? VALUE(entry) : NULL)
+            push(rivals, shared(copy));
+    value *problems = new_list();
+    json_object_put(ledger_of(rivals, problems));
+    return problems;
+}
+
+/* Those of the copy that is kept will be found when it is read. */
+static void report_for(const value *copy, const value *found, value *problems)
+{
+    OWNED char *start = format("%s:", text_at(copy, "path"));
+    EACH (problem, found)
+        if (starts_with(text_of(problem), start))
+            push(problems, shared(problem));
 }
 
 value *load_runs(const value *paths, value *problems)
@@ -90,9 +106,17 @@ value *load_runs(const value *paths, value *problems)
         else
             load_file(text_of(path), by_id, problems);
     }
+    HELD value *found = weigh_copies(by_id);
     value *runs = new_list();
-    EACH_FIELD (run, by_id)
-        push(runs, shared(VALUE(run)));
+    EACH_FIELD (entry, by_id) {
+        value *fullest = NULL;
+        EACH (copy, VALUE(entry))
+            fullest = !fullest || is_fuller(copy, fullest) ? copy : fullest;
+        EACH (copy, VALUE(entry))
+            if (copy != fullest)
+                report_for(copy, found, problems);
+        push(runs, shared(fullest));
+    }
     json_object_array_sort(runs, newest_first);
     return runs;
 }

@@ -1,5 +1,6 @@
 /* The judge: reads records, and says what they come to. */
 #include "known.h"
+#include "ledger.h"
 #include "load.h"
 #include "merge.h"
 #include "page.h"
@@ -70,7 +71,8 @@ static void read_request(struct request *request, int count, char **arguments)
         push(request->paths, json_object_new_string(arguments[i]));
 }
 
-static value *build_report(const struct request *request, const value *runs, value *problems)
+static value *build_report(const struct request *request, const value *runs, const value *merged,
+                           value *problems)
 {
     value *report = new_object();
     set_integer(report, "schema", RECORD_SCHEMA);
@@ -78,13 +80,8 @@ static value *build_report(const struct request *request, const value *runs, val
     EACH (run, runs) {
         value *header = field(run, "header");
         set_text(header, "path", text_at(run, "path"));
-        if (request->replay_with) {
-            set(header, "command", new_list());
-            push(field(header, "command"), new_text(request->replay_with));
-        }
         push(headers, shared(header));
     }
-    HELD value *merged = merge_runs(runs, request->issues);
     value *cells = selection_apply(request->selection, merged);
     set(report, "counts", summary_counts(cells));
     set(report, "problems", shared(problems));
@@ -134,6 +131,12 @@ static int judge(const struct request *request)
     if (!judges && !same(request->verb, "report"))
         die(EXIT_BAD_INPUT, "%s", usage);
 
+    EACH (run, request->replay_with ? runs : NULL) {
+        set(field(run, "header"), "command", new_list());
+        push(field(field(run, "header"), "command"), new_text(request->replay_with));
+    }
+    HELD value *ledger = ledger_of(runs, problems);
+    HELD value *merged = merged_cells(ledger, request->issues);
     value *missing = is_run ? new_list() : parts_missing(runs, request->labels);
     EACH (name, missing) {
         OWNED char *problem = format("%s: missing, it never reported", text_of(name));
@@ -142,7 +145,7 @@ static int judge(const struct request *request)
     if (judges)
         summary_doubt_runs(runs, !is_run, problems);
 
-    HELD value *report = build_report(request, runs, problems);
+    HELD value *report = build_report(request, runs, merged, problems);
     set(report, "missing", missing);
     enum exit_code code;
     if (judges) {

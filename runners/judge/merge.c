@@ -2,29 +2,10 @@
 
 #include "blame.h"
 #include "cell_record.h"
-#include "grid.h"
 #include "known.h"
 #include "relatives.h"
 #include "run_record.h"
 #include "text.h"
-
-static void adopt_run(value *cell, const value *header)
-{
-    cell_adopt_host(cell, header);
-    set_text(cell, "last_run", text_at(header, "run"));
-    set_text(cell, "date", text_at(header, "started"));
-    /* A cell whose environment hides the GPU still belongs in the table of that GPU's host. */
-    const char *first_gpu = text_at(item_at(field(header, "gpus"), 0), "name");
-    set_text(cell, "host_gpu", field(cell, "gpu") ? text_at(cell, "gpu") : first_gpu);
-
-    EACH (entry, field(cell, "outcomes")) {
-        OWNED char *replay = replay_command(header, cell, entry);
-        if (outcome_at(entry, "outcome") >= OUTCOME_INVALID)
-            set_text(entry, "replay", replay);
-    }
-    OWNED char *replay = replay_command(header, cell, NULL);
-    set_text(cell, "replay", replay);
-}
 
 /* Null where no glibc control ran: that is not the same as one that passed. */
 static void mark_shared(value *cell)
@@ -53,9 +34,10 @@ static void annotate(value *cell, const value *issues)
 {
     EACH (entry, field(cell, "outcomes"))
         set_text(entry, "known_issue", text_at(known_explains(issues, cell, entry), "id"));
-    const char *replay = text_at(item_at(field(cell, "outcomes"), 0), "replay");
-    if (*replay)
-        set_text(cell, "replay", replay);
+    /* The newest run may have missed an intermittent failure. */
+    const value *worst = item_at(field(cell, "outcomes"), 0);
+    if (field(worst, "replay"))
+        copy_fields(cell, worst, (const char *const[]){"replay", "evidence", NULL});
     set_flag(cell, "new_failure", has_new_failure(issues, cell));
     set_flag(cell, "user_mode_only", is_user_mode_only(cell));
     mark_shared(cell);
@@ -85,30 +67,18 @@ static void mark_older(const value *cells)
             set(newest, name, shared(field(cell, "hashes")));
         bool same_sources =
             same(text_at(field(cell, "hashes"), "case"), text_at(field(newest, name), "case"));
-        OWNED char *place = host_label(cell);
-        append(&place, " ", "%s %s %s", text_at(cell, "id"), text_at(cell, "libcuda_version"),
-               text_at(cell, "allocator_version"));
+        OWNED char *place =
+            format("%s %s %s %s", text_at(cell, "host"), text_at(cell, "id"),
+                   text_at(cell, "libcuda_version"), text_at(cell, "allocator_version"));
         set_flag(cell, "older", field(seen, place) || !same_sources);
+        set_flag(cell, "older_sources", !same_sources);
         set_flag(seen, place, true);
     }
 }
 
-value *merge_runs(const value *runs, const value *issues)
+value *merged_cells(const value *ledger, const value *issues)
 {
-    HELD value *merged = new_object();
-    HELD value *seen = new_object();
-    EACH (run, runs) {
-        EACH (cell, field(run, "cells")) {
-            adopt_run(cell, field(run, "header"));
-            /* The runs come newest first. That a cell could not run is no news once it has. */
-            OWNED char *place = format("%s %s %s", text_at(cell, "id"),
-                                       text_at(cell, "kernel_module"), text_at(cell, "host_gpu"));
-            if (!field(cell, "not_tested") || !field(seen, place))
-                cells_add(merged, cell);
-            set_flag(seen, place, true);
-        }
-    }
-    value *cells = cells_in_order(merged);
+    value *cells = cells_in_order(ledger);
     EACH (cell, cells)
         annotate(cell, issues);
     mark_older(cells);

@@ -1,7 +1,7 @@
-/* From runs to one list of cells, each with what the table says about it. No I/O. */
+/* From added-up counts to what the table says about each cell. No I/O. */
 #pragma once
 
 #include "value.h"
 
-/* Adds up the cells that have the same id and fingerprint, and marks their known issues. */
-value *merge_runs(const value *runs, const value *issues);
+/* The cells of a ledger (ledger.h) in order, with their known issues, age and blame. */
+value *merged_cells(const value *ledger, const value *issues);

@@ -1,7 +1,7 @@
 #include "page.h"
 
 #include "cell_record.h"
-#include "grid.h"
+#include "labels.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -48,9 +48,8 @@ static void write_failure(const struct page *page, const value *cell, const valu
                           bool several_hosts)
 {
     OWNED char *label = cell_label(cell);
-    OWNED char *host = host_label(cell);
     if (several_hosts)
-        append(&label, " ", "[%s]", host);
+        append(&label, " ", "[%s]", text_at(cell, "host"));
     if (flag_at(cell, "older"))
         append(&label, " ", "(older)");
     page->writer->item(page->out, label);
@@ -77,14 +76,13 @@ static void write_failure(const struct page *page, const value *cell, const valu
 /* The failures that `issue` explains; for "", those that nothing explains. */
 static void write_failures(const struct page *page, const value *cells, const char *issue)
 {
-    OWNED char *first_host = host_label(item_at(cells, 0));
+    const char *first_host = text_at(item_at(cells, 0), "host");
     bool several_hosts = false;
     bool any_current = false;
     EACH (cell, cells) {
         any_current |=
             !flag_at(cell, "older") && find(field(cell, "outcomes"), "known_issue", issue);
-        OWNED char *host = host_label(cell);
-        several_hosts |= !same(host, first_host);
+        several_hosts |= !has_text(cell, "host", first_host);
     }
     /* Of a known issue, a few cells for each case, signature and blame say what the rest would. */
     HELD value *shown = new_object();

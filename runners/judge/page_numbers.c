@@ -1,7 +1,7 @@
 /* The numbers that cases measure: for each host one table, with the drivers next to each other. */
 #include "page.h"
 
-#include "grid.h"
+#include "labels.h"
 #include "statistics.h"
 #include "text.h"
 

@@ -2,6 +2,7 @@
 
 #include "cell_record.h"
 #include "changes.h"
+#include "ledger.h"
 #include "load.h"
 #include "protocol.h"
 #include "run_record.h"
@@ -102,25 +103,23 @@ static value *compact_cell(const value *cell)
     return scrubbed(kept, false);
 }
 
-static const char *obstacle(const value *run)
+static const char *obstacle(const struct run_record *run)
 {
-    const value *header = field(run, "header");
-    const char *id = text_at(header, "run");
-    if (flag_at(header, "test_double"))
+    if (flag_at(run->header, "test_double"))
         return "it was measured on a test double";
-    if (flag_at(run, "damaged"))
+    if (length_of(run->problems))
         return "it is damaged";
-    if (!field(header, "finished"))
+    if (!field(run->header, "finished"))
         return "its run did not finish";
-    return id[strspn(id, "0123456789abcdefTZ-")] ? "its run id is not one that allocmatrix gives"
-                                                 : NULL;
+    return is_run_id(text_at(run->header, "run")) ? NULL
+                                                  : "its run id is not one that allocmatrix gives";
 }
 
-static void write_compact(const value *run, const char *records)
+static void write_compact(const struct run_record *run, const char *records)
 {
-    struct run_record compact = {compact_header(field(run, "header")), new_object(), NULL};
-    EACH (cell, field(run, "cells")) {
-        HELD value *line = compact_cell(cell);
+    struct run_record compact = {compact_header(run->header), new_object(), NULL};
+    EACH_FIELD (entry, run->cells) {
+        HELD value *line = compact_cell(VALUE(entry));
         cells_add(compact.cells, line);
     }
     OWNED char *path = format("%s/%s.jsonl", records, text_at(compact.header, "run"));
@@ -129,16 +128,36 @@ static void write_compact(const value *run, const char *records)
     run_record_release(&compact);
 }
 
+/* Renewing the tables of a year's records must not rewrite them all. */
+static bool is_in_place(const value *run, const char *records)
+{
+    const value *header = field(run, "header");
+    OWNED char *target = format("%s/%s.jsonl", records, text_at(header, "run"));
+    OWNED char *there = realpath(target, NULL);
+    OWNED char *here = realpath(text_at(run, "path"), NULL);
+    return flag_at(header, "published") && there && here && same(there, here);
+}
+
 void publish_runs(const value *runs, const char *folder)
 {
-    EACH (run, runs)
-        if (obstacle(run))
-            die(EXIT_BAD_INPUT,
-                "%s cannot be published: %s; name the records that you want published",
-                text_at(run, "path"), obstacle(run));
     OWNED char *records = format("%s/runs", folder);
-    EACH (run, runs)
-        write_compact(run, records);
+    for (int writing = 0; writing <= 1; writing++) {
+        EACH (run, runs) {
+            if (is_in_place(run, records))
+                continue;
+            struct run_record record = run_record_read(text_at(run, "path"));
+            if (length_of(record.problems))
+                die(EXIT_BAD_INPUT, "nothing was published: %s",
+                    text_of(item_at(record.problems, 0)));
+            if (obstacle(&record))
+                die(EXIT_BAD_INPUT,
+                    "%s cannot be published: %s; name the records that you want published",
+                    text_at(run, "path"), obstacle(&record));
+            if (writing)
+                write_compact(&record, records);
+            run_record_release(&record);
+        }
+    }
 }
 
 void publish_changes(const value *runs, const char *folder)
@@ -148,16 +167,20 @@ void publish_changes(const value *runs, const char *folder)
     HELD value *problems = new_list();
     if (access(records, F_OK) == 0)
         push(paths, new_text(records));
-    HELD value *published = load_runs(paths, problems);
+    HELD value *published_runs = load_runs(paths, problems);
+    HELD value *published = ledger_of(published_runs, problems);
     EACH (run, runs) {
         const char *id = text_at(field(run, "header"), "run");
-        OWNED char *reason = obstacle(run) ? NULL : reason_to_publish(run, published);
-        OWNED char *line = reason ? format("Publishing %s: %s", id, reason)
-                                  : format("Not publishing %s: %s", id,
-                                           obstacle(run) ? obstacle(run) : "nothing has changed");
+        struct run_record record = run_record_read(text_at(run, "path"));
+        const char *refusal = obstacle(&record);
+        OWNED char *reason = refusal ? NULL : reason_to_publish(&record, published);
+        OWNED char *line =
+            reason ? format("Publishing %s: %s", id, reason)
+                   : format("Not publishing %s: %s", id, refusal ? refusal : "nothing has changed");
         OWNED char *shown = printable(line, strlen(line));
         fprintf(stderr, "%s\n", shown);
         if (reason)
-            write_compact(run, records);
+            write_compact(&record, records);
+        run_record_release(&record);
     }
 }

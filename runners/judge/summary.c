@@ -2,11 +2,13 @@
 
 #include "blame.h"
 #include "cell_record.h"
-#include "grid.h"
 #include "known.h"
+#include "labels.h"
 #include "parts.h"
 #include "relatives.h"
 #include "text.h"
+
+#include <string.h>
 
 static const char *counter_of(const value *cell)
 {
@@ -62,6 +64,16 @@ static void note_workaround(value *issue, const value *failing, const value *by_
     set_flag(shown, "may_be_luck", may_be_luck);
 }
 
+static void note_version(value *issue, const char *version)
+{
+    if (!*version)
+        return;
+    if (!field(issue, "first_seen") || strverscmp(version, text_at(issue, "first_seen")) < 0)
+        set_text(issue, "first_seen", version);
+    if (strverscmp(version, text_at(issue, "last_seen")) > 0)
+        set_text(issue, "last_seen", version);
+}
+
 static bool concerns(const value *report, const value *by_case)
 {
     EACH_FIELD (entry, by_case)
@@ -78,12 +90,15 @@ value *summary_issues(const value *issues, const value *cells, const value *all_
     EACH (issue, issues) {
         HELD value *entry = copy_of(issue);
         value *seen = list_at(entry, "seen_in");
+        set(entry, "first_seen", NULL);
+        set(entry, "last_seen", NULL);
         HELD value *passing = new_list();
         bool reported = flag_at(issue, "reported");
         EACH (cell, reported ? NULL : cells) {
             if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id"))) {
                 push(seen, shared(field(cell, "id")));
                 note_workaround(entry, cell, by_case);
+                note_version(entry, text_at(cell, "libcuda_version"));
             } else if (has_text(cell, "verdict", "pass") && !flag_at(cell, "older") &&
                        known_covers(issue, cell)) {
                 push(passing, shared(field(cell, "id")));
@@ -106,13 +121,13 @@ static void object_to(value *reasons, bool applies, const char *part, const char
         push_once(reasons, text);
 }
 
-static void doubt_run(const value *header, const value *cells, value *reasons)
+static void doubt_run(const value *run, value *reasons)
 {
+    const value *header = field(run, "header");
     OWNED char *part = part_name(field(header, "part"));
     bool is_broken = has_text(header, "gpu_state", "broken");
-    EACH (cell, cells)
-        object_to(reasons, field(cell, "not_tested") && !is_broken, part,
-                  text_at(cell, "not_tested"));
+    EACH (why, field(run, "not_tested"))
+        object_to(reasons, !is_broken, part, text_of(why));
     OWNED char *broken = format("the GPU does not work: %s", text_at(header, "gpu_problem"));
     object_to(reasons, !field(header, "finished"), part, "the run did not finish");
     object_to(reasons, is_broken, part, broken);
@@ -130,17 +145,15 @@ static void note_gpu_use(value *hosts, const value *run, bool whole_sweep)
     value *host = object_at(hosts, key);
     set_text(host, "label", text_at(part, "label"));
     increase(host, "wanted", flag_at(header, "require_gpu") && (whole_sweep || !is_shard));
-    EACH (cell, field(run, "cells")) {
-        increase(host, "wanted", contains(field(cell, "needs"), "device"));
-        increase(host, "tested", cell_verified(cell) && field(cell, "gpu"));
-    }
+    increase(host, "wanted", integer_at(run, "device_cells"));
+    increase(host, "tested", integer_at(run, "gpu_answers"));
 }
 
 void summary_doubt_runs(const value *runs, bool whole_sweep, value *reasons)
 {
     HELD value *hosts = new_object();
     EACH (run, runs) {
-        doubt_run(field(run, "header"), field(run, "cells"), reasons);
+        doubt_run(run, reasons);
         if (has_text(field(run, "header"), "gpu_state", "working"))
             note_gpu_use(hosts, run, whole_sweep);
     }

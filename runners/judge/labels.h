@@ -1,0 +1,28 @@
+/* What the tables call a cell's parts, and the order in which they show them. No I/O. */
+#pragma once
+
+#include "value.h"
+
+char *host_label(const value *cell);
+
+/* "tcmalloc (gperftools 2.18.1)" */
+char *allocator_label(const value *cell);
+
+/* "595.45.04 (compat-595)" */
+char *driver_label(const value *cell);
+
+/* The cell's axes in a few words. */
+char *cell_label(const value *cell);
+
+/* Its `date`, without the time. */
+char *day_of(const value *dated);
+
+/* glibc, tcmalloc, jemalloc or mimalloc. */
+bool is_usual_allocator(const value *cell);
+
+/* Texts to sort by: hosts with a GPU first, and the usual allocators. */
+char *host_order(const value *cell);
+char *allocator_order(const value *cell);
+
+/* The values of `object` as a list, by their `order`. */
+value *sorted_values(const value *object);

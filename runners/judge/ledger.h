@@ -1,0 +1,14 @@
+/* Adding up the cells of many runs, one line at a time, so that memory grows with the number of
+ * distinct cells and not with the number of nights. */
+#pragma once
+
+#include "value.h"
+
+/* Reads `runs`, each {header, path} and newest first. Returns their cells by key (cell_record.h),
+ * with the host's facts, dates, evidence and replay commands. Each run gains:
+ *
+ *   weight                     its lines and trials
+ *   not_tested                 the reasons for which cells did not run
+ *   device_cells, gpu_answers  its cells that need a GPU, and those that were verified on one
+ */
+value *ledger_of(const value *runs, value *problems);
