@@ -15,8 +15,10 @@ add_library(common STATIC ${sources})
 target_include_directories(common SYSTEM PUBLIC "${ALLOCMATRIX_LIBRARIES}/include")
 target_link_libraries(common PUBLIC "${ALLOCMATRIX_LIBRARIES}/lib/libjson-c.a" m)
 
+include("${CMAKE_CURRENT_LIST_DIR}/html.cmake")
+embed_page("${runners}/judge/html" "${CMAKE_BINARY_DIR}/html_assets.c")
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/judge/*.c")
-add_static_program(allocmatrix-judge ${sources})
+add_static_program(allocmatrix-judge ${sources} "${CMAKE_BINARY_DIR}/html_assets.c")
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/cell/*.c")
 add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c")

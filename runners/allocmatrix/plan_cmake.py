@@ -29,6 +29,7 @@ def _call(function: str, *arguments: str | Path) -> str:
 
 def write_toolchain(build: Path, variables: dict[str, Path]) -> None:
     sources = [*(ROOT / "runners").rglob("*.[ch]"), *(ROOT / "cases" / "support").rglob("*.[ch]")]
+    sources += (ROOT / "runners" / "judge" / "html").glob("[a-z]*.*")
     text = "".join(_call("set", name, path) for name, path in variables.items())
     text += _call("set", "ALLOCMATRIX_REVISION", short_hash(content_hash(*sorted(sources))))
     write_if_changed(build / "toolchain.cmake", text)

@@ -1,0 +1,50 @@
+# Joins the files in runners/judge/html/ into one page, and writes that as C for the judge.
+
+# The page's Content-Security-Policy names its style and its script by their SHA-256, in base 64.
+function(policy_hash result text)
+  set(digits "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+  string(SHA256 hex "${text}")
+  set(hash "")
+  foreach(bit RANGE 0 252 6)
+    math(EXPR start "${bit} / 4")
+    string(SUBSTRING "${hex}0" ${start} 2 byte)
+    math(EXPR index "(0x${byte} >> (2 - ${bit} % 4)) & 63")
+    string(SUBSTRING "${digits}" ${index} 1 digit)
+    string(APPEND hash "${digit}")
+  endforeach()
+  set(${result} "sha256-${hash}=" PARENT_SCOPE)
+endfunction()
+
+function(c_string result text)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  set(${result} "\"${escaped}\"" PARENT_SCOPE)
+endfunction()
+
+function(embed_page folder output)
+  # Each script may use those before it while it loads.
+  set(scripts dom data address filters marks keyboard standings heat_map detail comparison plots
+              search issues main)
+  list(TRANSFORM scripts APPEND .js)
+  foreach(name page.html page.css ${scripts})
+    file(READ "${folder}/${name}" text.${name})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${name}")
+  endforeach()
+  set(STYLE "\n${text.page.css}")
+  set(SCRIPT "\n\"use strict\";\n")
+  foreach(name ${scripts})
+    string(APPEND SCRIPT "\n${text.${name}}")
+  endforeach()
+  policy_hash(STYLE_HASH "${STYLE}")
+  policy_hash(SCRIPT_HASH "${SCRIPT}")
+
+  string(REGEX MATCH "^(.*)@DATA@(.*)$" whole "${text.page.html}")
+  set(before "${CMAKE_MATCH_1}")
+  set(after "${CMAKE_MATCH_2}")
+  foreach(half before after)
+    string(CONFIGURE "${${half}}" filled @ONLY)
+    c_string(${half} "${filled}")
+  endforeach()
+  file(CONFIGURE OUTPUT "${output}" @ONLY CONTENT
+       "const char html_before_data[] = @before@;\nconst char html_after_data[] = @after@;\n")
+endfunction()

@@ -1,0 +1,121 @@
+// The judge's verdict on going from one driver to another.
+
+const VERDICTS = new Map([
+  ["no-regression", ["pass", "✓ no regression"]],
+  ["regressed", ["broken", "✕ regressed"]],
+  ["unknown", ["invalid", "? unknown"]],
+]);
+// The state, its title, and whether its list starts open.
+const STATES = [
+  ["new", "New", true],
+  ["worse", "Worse", true],
+  ["suspect", "Suspect", true],
+  ["fixed", "Fixed", true],
+  ["already_failing", "Already failing", false],
+  ["missing", "Missing", false],
+  ["incomparable", "Incomparable", false],
+  ["clean", "Clean", false],
+];
+const FIRST_PAIRS = 100;
+const COMPARISON_FILTERS = ["host", ...OPTION_AXES];
+
+const comparedVersions = distinct(data.comparisons.flatMap((it) => [it.from, it.to])).sort(naturally);
+
+function addComparisonMenus() {
+  const choices = comparedVersions.map((version) => [version, version]);
+  addMenu("from", "From driver", choices);
+  addMenu("to", "To driver", choices);
+}
+
+const shellWord = (word) => (/^[\w+=.,/:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+function checkCommand({ from, to, user_mode_only: userModeOnly }) {
+  const selectors = OPTION_AXES.filter(chosen).flatMap((axis) => [`--${axis}`, chosen(axis)]);
+  const words = ["./allocmatrix", "check", "--from", from, "--to", to, ...selectors];
+  return [...words, ...(userModeOnly ? ["--user-mode-only"] : [])].map(shellWord).join(" ");
+}
+
+function pairsOf(comparison) {
+  return (comparison.groups ?? []).map(part).flatMap(({ why, pairs }) =>
+    pairs.map((keys) => {
+      const [from, to] = keys.split(":").map((key) => cellsByKey.get(key));
+      return { ...part(why), from, to };
+    }),
+  );
+}
+
+function pairsTable(pairs, comparison) {
+  const several = distinct(pairs.map(({ from, to }) => (from ?? to)?.setup.host)).length > 1;
+  const side = (cell) =>
+    cell ? [cellButton(cell), userModeTag(cell.setup)] : badge("not-tested", `${NOT_TESTED} not tested`);
+  const row = ({ from, to, because }) => {
+    const cell = from ?? to;
+    const where = cell && [settingOf(cell.setup), several && cell.setup.host].filter(Boolean).join("; ");
+    return [[cell?.case, make("div", { class: "quiet" }, where)], cell?.allocator, side(from), side(to), because];
+  };
+  const titles = ["Case", "Allocator", comparison.from, comparison.to, "Why"];
+  const table = (some) => withArrowKeys(listing(titles, some.map(row)));
+  const showAll = () => stopsIn(fill(box, table(pairs)).querySelector("tbody").rows[FIRST_PAIRS])[0]?.focus();
+  const more = pairs.length > FIRST_PAIRS && make("button", { click: showAll }, `Show all ${pairs.length}`);
+  const box = make("div", {}, table(pairs.slice(0, FIRST_PAIRS)), more);
+  return box;
+}
+
+function verdictCard(comparison) {
+  const lines = (texts) => texts?.map((text) => make("div", {}, text));
+  const counts = STATES.map(([state, title]) => `${title.toLowerCase()} ${comparison.counts?.[state] ?? 0}`);
+  const verdict = badge(...(VERDICTS.get(comparison.verdict) ?? ["invalid", comparison.verdict]));
+  return make(
+    "div",
+    { id: "verdict", class: "card" },
+    make("h2", {}, verdict, ` ${comparison.from} → ${comparison.to}`, userModeTag(comparison)),
+    paragraph(comparison.headline),
+    comparison.user_mode_only && warning(`The kernel module of ${comparison.to} was not tested.`),
+    facts([
+      ["Cells", counts.join(" · ")],
+      ["Changed", comparison.changed?.join(", ")],
+      ["Same", comparison.same?.join(", ")],
+      ["Not covered", lines(comparison.not_covered)],
+    ]),
+  );
+}
+
+function comparisonContent(comparison) {
+  const passes = filterBy(COMPARISON_FILTERS);
+  const isFiltered = COMPARISON_FILTERS.some(chosen);
+  const all = pairsOf(comparison);
+  const listed = all.filter(({ from, to }) => !isFiltered || [from, to].some((it) => it && passes(it)));
+  const byState = grouped(listed, (pair) => pair.state);
+  const list = ([state, title, open]) => {
+    const pairs = byState.get(state);
+    const summary = pairs && make("b", {}, `${title}: ${pairs.length}`);
+    return pairs && foldable(summary, () => pairsTable(pairs, comparison), open);
+  };
+  const scope =
+    "The verdict above is over all cells. The filters narrow only the lists below. " +
+    `This command judges the selection${chosen("host") ? ", on every host" : ""}:`;
+  return [
+    verdictCard(comparison),
+    isFiltered ? warning(scope) : paragraph("This command gives the verdict as an exit code:"),
+    commandBox(checkCommand(comparison)),
+    make("div", { id: "pairs" }, listed.length ? STATES.map(list) : paragraph("No cell matches.")),
+  ];
+}
+
+function comparisonView() {
+  if (!data.comparisons.length)
+    return { menus: [], status: "A comparison needs records of two driver versions." };
+  const to = chosen("to") || comparedVersions.at(-1);
+  // People upgrade from a driver that they have installed.
+  const others = comparedVersions.filter((version) => version !== to);
+  const ranWhole = (version) => cells.some(({ setup }) => driverName(setup) === version && !setup.user_mode_only);
+  const from = chosen("from") || (others.findLast(ranWhole) ?? others.at(-1));
+  const comparison = data.comparisons.find((it) => it.from === from && it.to === to);
+  const lack = from === to ? "Choose two different drivers." : `There is no comparison of ${from} with ${to}.`;
+  return {
+    menus: ["from", "to", ...COMPARISON_FILTERS],
+    defaults: { from, to },
+    status: comparison ? "" : lack,
+    content: comparison && comparisonContent(comparison),
+  };
+}

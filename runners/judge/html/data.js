@@ -1,0 +1,82 @@
+// Unpacks what html_data.c wrote, and names things. Every verdict comes from the judge.
+
+const data = JSON.parse(byId("data").textContent);
+const parts = new Map(data.parts);
+const part = (key) => parts.get(key);
+
+const MINOR_AXES = ["link", "toolkit", "cudart", "env", "tool"];
+const FIRST_ALLOCATORS = ["glibc", "tcmalloc", "jemalloc", "mimalloc"];
+
+const cells = data.cells.map(
+  ([key, fingerprint, anchor, subject, build, setup, result, proof, run, replay, numbers]) => ({
+    key,
+    fingerprint,
+    anchor,
+    numbers,
+    case: part(subject).case ?? "",
+    kind: part(subject).kind,
+    allocator: part(build).allocator ?? "",
+    build: part(build),
+    setup: part(setup),
+    result: part(result),
+    proof: part(proof),
+    run: part(run),
+    replay: part(replay),
+  }),
+);
+const cellsByKey = new Map(cells.map((cell) => [cell.key, cell]));
+
+const outcomesOf = (cell) => (cell.result.outcomes ?? []).map(part);
+const evidenceOf = (cell) => cell.run.file && cell.run.file + cell.anchor;
+const replayOf = (cell, pieces) => pieces.join(`--case ${cell.case} --allocator ${cell.allocator}`);
+
+// These take a cell's setup or build, or a standing.
+const driverName = (it) => it.libcuda_version ?? it.driver ?? "";
+
+function driverTitle({ driver, libcuda_version: version }) {
+  if (driver === "none") return "Controls with no CUDA";
+  return version ? `Driver ${version} (${driver})` : `Driver ${driver}`;
+}
+
+const allocatorLabel = ({ allocator = "", allocator_version: version }) =>
+  version ? `${allocator} (${version})` : allocator;
+
+function byAllocator(left, right) {
+  const rank = (name) => [...FIRST_ALLOCATORS, name].indexOf(name);
+  return rank(left) - rank(right) || naturally(left, right);
+}
+
+// Hosts with a GPU come first, then bare hosts, and a host's controls after its drivers.
+const byPlace = (left, right) =>
+  !left.host_gpu - !right.host_gpu ||
+  (left.platform !== "host") - (right.platform !== "host") ||
+  naturally(left.host, right.host) ||
+  (left.driver === "none") - (right.driver === "none") ||
+  naturally(driverTitle(left), driverTitle(right));
+
+const byAge = (left, right) =>
+  !!left.result.older - !!right.result.older || naturally(right.run.last_run, left.run.last_run);
+
+// For each minor axis, the value that the most cases ran with.
+function usualSetting(some) {
+  const bySetup = [...grouped(some, (cell) => cell.setup)];
+  const usual = (axis) => {
+    const scores = [...grouped(bySetup, ([setup]) => setup[axis])].map(([name, groups]) => {
+      const members = groups.flatMap(([, group]) => group);
+      return [name, new Set(members.map((cell) => cell.case)).size, members.length];
+    });
+    return scores.sort((left, right) => right[1] - left[1] || right[2] - left[2])[0]?.[0];
+  };
+  return Object.fromEntries(MINOR_AXES.map((axis) => [axis, usual(axis)]));
+}
+
+const variantOf = (setup, usual) =>
+  MINOR_AXES.filter((axis) => setup[axis] && setup[axis] !== "none" && setup[axis] !== usual[axis])
+    .map((axis) => `${axis}=${setup[axis]}`)
+    .join(" ");
+
+const settingOf = (setup) => variantOf(setup, { env: "plain", tool: "native" });
+
+// The records of one cell on one host and driver have this in common.
+const placeOf = ({ case: name, build, setup }) =>
+  [name, allocatorLabel(build), setup.host, driverTitle(setup), settingOf(setup)].join("\n");
