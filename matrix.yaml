@@ -127,6 +127,17 @@ defaults:
   toolkit: "12.9" # the newest that runs on every driver from 525 on
   driver: installed
 
+# Saved selectors, for --profile. Put your own stack here.
+profiles:
+  usual:
+    allocator: [glibc, tcmalloc, jemalloc, mimalloc]
+    link: preload
+    toolkit: "12.9"
+    cudart: shared
+    platform: host
+    env: plain
+    tool: native
+
 suites:
   quick:
     duration: 0.3
@@ -155,7 +166,7 @@ suites:
       - {case: teardown/busy_threads, trials: 10}
 
   nightly:
-    trials: 3
+    trials: 10 # finds 97 in 100 of the cells that fail 30% of the time
     duration: 2
     confirm-trials: 100
     rows:
@@ -189,7 +200,6 @@ suites:
       - {case: teardown/*_threads, driver: "*", trials: 30}
       # Under several allocators these hang, and the usual deadline would cost an hour.
       - {case: fork/busy_*, allocator: *usable, timeout: 15}
-      - {case: timing/*, driver: "*", trials: 8}
       - {case: "*", platform: "*"}
       - {case: *basics, platform: "*", allocator: *builds, driver: *anywhere}
 

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from allocmatrix import RELEASE, known_issues, options, provision, toolchain
+from allocmatrix import RELEASE, known_issues, options, provision, record_verbs, toolchain
 from allocmatrix.build import built, prepare
 from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
 from allocmatrix.catalogue import catalogue_page
@@ -20,15 +20,15 @@ from allocmatrix.container_cleanup import watch
 from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
 from allocmatrix.errors import BadInput, Failure, NoAnswer
-from allocmatrix.files import PUBLISHED, ROOT, cache, say
+from allocmatrix.files import ROOT, cache, say
 from allocmatrix.images import build_images
-from allocmatrix.matrix import AXES, HOST, read_matrix
+from allocmatrix.matrix import AXES, HOST
+from allocmatrix.options import launcher, plan_without_cells
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan, make_plan
-from allocmatrix.report import append_summary, merge, publish, record_paths
 from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
-from allocmatrix.sweep import exit_code, judge, sweep
+from allocmatrix.sweep import sweep
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -36,13 +36,13 @@ from allocmatrix.sweep import exit_code, judge, sweep
 def verbs() -> None:
     """Does this host allocator work with this CUDA runtime on this NVIDIA driver?
 
-    Exit codes: 0 nothing new is wrong; 1 a new failure; 2 bad usage or input; 3 no answer.
+    Exit codes: 0 nothing new is wrong; 1 a new failure or a regression; 2 bad usage or input;
+    3 no answer.
     """
 
 
-def _launcher() -> str:
-    """How a replay command starts this program from the caller's folder."""
-    return "./allocmatrix" if Path.cwd() == ROOT else str(ROOT / "allocmatrix")
+for _verb in record_verbs.VERBS:
+    verbs.add_command(_verb)
 
 
 def _plan(given: dict[str, Any]) -> Plan:
@@ -53,22 +53,14 @@ def _plan(given: dict[str, Any]) -> Plan:
 
 def _host_plan(given: dict[str, Any], where: str) -> Plan:
     """For a run without the runner scripts, which are what starts containers."""
-    plan = _plan(given | {"platform": given["platform"] or (HOST,)})
+    bare = plan_without_cells(given)
+    chosen = bare.request.selection(bare.matrix).get("platform", (HOST,))
+    plan = _plan(given | {"platform": chosen})
     if plan.platforms:
         raise BadInput(
             f"{where} starts no container, so it cannot run --platform {plan.platforms[0]}"
         )
     return plan
-
-
-def _no_cells(given: dict[str, Any]) -> Plan:
-    request = options.request_from(given)
-    return Plan(request, read_matrix(request.matrix))
-
-
-def _publishing_target(given: dict[str, Any]) -> Path | None:
-    chosen: Path | None = given["publish_to"]
-    return chosen or (PUBLISHED if given["publish"] else None)
 
 
 def _print_json(**fields: Any) -> None:
@@ -89,8 +81,8 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
     """
     judge_options = ["--all"] * in_full + ["--format=json"] * as_json
     if slurm:
-        return run_on_slurm(_host_plan(given, "a Slurm job"), _launcher(), jobs, judge_options)
-    with built(_plan(given), _launcher()) as build:
+        return run_on_slurm(_host_plan(given, "a Slurm job"), launcher(), jobs, judge_options)
+    with built(_plan(given), launcher()) as build:
         return sweep(build, jobs, judge_options)
 
 
@@ -120,7 +112,7 @@ def plan_verb(as_json: bool, **given: Any) -> None:
 @options.require_gpu
 def doctor_verb(as_json: bool, **given: Any) -> int:
     """Say what this host has and lacks, and how to mend it."""
-    findings = examine(_no_cells(given))
+    findings = examine(plan_without_cells(given))
     if as_json:
         _print_json(findings=[dataclasses.asdict(finding) for finding in findings])
     width = max(len(finding.subject) for finding in findings)
@@ -162,73 +154,11 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
     print("Then bring back the record file that it names, for `allocmatrix report FILE`.")
 
 
-@verbs.command("report")
-@click.argument("records", nargs=-1, type=click.Path(path_type=Path))
-@options.basics
-@options.selectors
-@click.option("--format", "form", type=click.Choice(["terminal", "markdown", "json"]))
-@options.in_full
-@options.publishing
-def report_verb(records: tuple[Path, ...], **given: Any) -> int:
-    """Merge record files, or folders of them, into the table.
-
-    Without RECORDS or --results it reads results/ and the local runs.
-    """
-    plan = _no_cells(given)
-    paths = record_paths([*records, *filter(None, [given["results"]])])
-    selectors = plan.request.selectors
-    target = _publishing_target(given)
-    if target and selectors:
-        raise BadInput("a run is published whole; leave out the selectors")
-    if given["as_json"] and given["form"] not in (None, "json"):
-        raise BadInput(f"--json contradicts --format {given['form']}")
-    arguments = [f"--format={'json' if given['as_json'] else given['form'] or 'terminal'}"]
-    arguments += [f"--select={axis}={glob}" for axis in selectors for glob in selectors[axis]]
-    arguments += ["--all"] * given["in_full"]
-    with built(plan, _launcher()) as build:
-        if target and (code := publish(build, paths, target)):
-            return code
-        return exit_code(judge(build, "report", *arguments, "--", *([target] if target else paths)))
-
-
-@verbs.command("merge")
-@click.argument("records", nargs=-1, type=click.Path(path_type=Path))
-@options.basics
-@click.option("--expect", multiple=True, metavar="LABEL", help="A host that must have reported.")
-@click.option("--expect-hosts", is_flag=True, help="Expect the matrix's nightly hosts.")
-@click.option(
-    "--summary", type=click.Path(path_type=Path), help="Append the Markdown to this file."
-)
-@options.in_full
-@options.publishing
-def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) -> int:
-    """Judge the records of several hosts or shards as one run.
-
-    With --publish, a record is published only if an outcome or a fingerprint has changed, or a
-    month has passed.
-    """
-    plan = _no_cells(given)
-    named = [*records, *filter(None, [given["results"]])]
-    if not named:
-        raise BadInput("name the records of one sweep, or their folder")
-    labels = [*given["expect"], *(nightly_hosts(plan.matrix) if given["expect_hosts"] else [])]
-    # Where no host reported, not even the folder may have come to be.
-    paths = named if labels else record_paths(named)
-    with built(plan, _launcher()) as build:
-        if summary:
-            append_summary(merge(build, paths, labels, "--format=markdown"), summary)
-        shown = ["--all"] * given["in_full"] + ["--format=json"] * given["as_json"]
-        code = exit_code(merge(build, paths, labels, *shown))
-        target = _publishing_target(given)
-        published = publish(build, paths, target, changes_only=True) if target else 0
-        return code or published
-
-
 @verbs.command("cases")
 @options.basics
 def cases_verb(as_json: bool, **given: Any) -> None:
     """List the cases, as Markdown."""
-    cases = _no_cells(given).matrix.cases
+    cases = plan_without_cells(given).matrix.cases
     if as_json:
         _print_json(cases=[vars(case) | {"path": str(case.path)} for case in cases.values()])
     else:
@@ -239,7 +169,7 @@ def cases_verb(as_json: bool, **given: Any) -> None:
 @options.basics
 def hosts_verb(as_json: bool, **given: Any) -> None:
     """List the matrix's nightly hosts."""
-    hosts = nightly_hosts(_no_cells(given).matrix)
+    hosts = nightly_hosts(plan_without_cells(given).matrix)
     print(json.dumps({"schema": 1, "hosts": hosts}) if as_json else "\n".join(hosts))
 
 
@@ -248,7 +178,7 @@ def hosts_verb(as_json: bool, **given: Any) -> None:
 @click.option("--platform", multiple=True, metavar="NAME", help="A name or glob; repeatable.")
 def images_verb(as_json: bool, **given: Any) -> None:
     """Build the images of the platforms that have a `base`, from docker/."""
-    digests = build_images(_no_cells(given))
+    digests = build_images(plan_without_cells(given))
     if as_json:
         _print_json(images=digests)
     else:
@@ -275,7 +205,7 @@ def fetch_verb(as_json: bool, **given: Any) -> None:
 @options.basics
 def lock_verb(as_json: bool, **given: Any) -> None:
     """Pin every download of the matrix for this platform, and drop unused pins."""
-    plan = _no_cells(given)
+    plan = plan_without_cells(given)
     store = Store(plan.matrix.path, plan.request.offline)
     store.rewrite_lock([*toolchain.everything(), *provision.packages_of(plan.matrix).values()])
     if as_json:

@@ -76,6 +76,7 @@ class Matrix:
     nightly: Nightly
     defaults: dict[str, list[str]] = field(default_factory=dict)
     suites: dict[str, Suite] = field(default_factory=dict)
+    profiles: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)  # globs by axis
 
     def names(self, axis: str) -> list[str]:
         return {
@@ -97,6 +98,12 @@ class Matrix:
         if not found:
             raise BadInput(f"no {axis} matches '{glob}'; {hint(glob, names)}")
         return found
+
+    def profile(self, name: str) -> dict[str, tuple[str, ...]]:
+        if name.lower() not in self.profiles:
+            choices = hint(name, self.profiles) if self.profiles else "it has no `profiles`"
+            raise BadInput(f"{self.path} has no profile '{name}'; {choices}")
+        return self.profiles[name.lower()]
 
     def add(self, axis: str, assignment: str) -> str:
         """Takes NAME=PATH from --add-allocator or --add-driver, and adds it to every row."""
@@ -163,6 +170,11 @@ def read_matrix(path: Path) -> Matrix:
     matrix.defaults |= _axis_names(source, matrix, ("defaults",), data.get("defaults") or {})
     for name, suite in (data["suites"] or {}).items():
         matrix.suites[name] = _suite(source, matrix, name, suite)
+    for name, keys in (data.get("profiles") or {}).items():
+        _axis_names(source, matrix, ("profiles", name), keys)
+        matrix.profiles[name.lower()] = {
+            key: tuple(glob.strip() for glob in as_list(globs)) for key, globs in keys.items()
+        }
     return matrix
 
 

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from allocmatrix.matrix import AXES
-from allocmatrix.plan import Request
+from allocmatrix.files import ROOT
+from allocmatrix.matrix import AXES, read_matrix
+from allocmatrix.plan import Plan, Request
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -36,6 +37,28 @@ class _Shard(click.ParamType[tuple[int, int]]):
         return int(found[1]), int(found[2])
 
 
+class Share(click.ParamType[float]):
+    """5% or 0.05. A bare 5 could mean either, and is refused."""
+
+    name = "share"
+
+    def __init__(self, below: float) -> None:
+        self.below = below
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        found = re.fullmatch(r"\s*([0-9]*\.?[0-9]+(?:e-?[0-9])?)\s*(%?)\s*", str(value))
+        share = float(found[1]) / (100 if found[2] else 1) if found else -1
+        if not found or (share >= 1 and not found[2]):
+            self.fail(
+                f"write a percentage or a fraction, as 5% or 0.05, not '{value}'.", param, ctx
+            )
+        if not _LEAST_SHARE <= share < self.below:
+            limits = f"at least {_LEAST_SHARE:.3%} and below {self.below:.0%}"
+            self.fail(f"{value} must be {limits}.", param, ctx)
+        return share
+
+
+_LEAST_SHARE = 1e-5  # a rate that the most trials of a run can still bound
 _PATH = click.Path(path_type=Path, readable=False)
 _COUNT = click.IntRange(1, 999_999)
 _SECONDS = _Seconds(0.001, 1e7)
@@ -62,14 +85,17 @@ selectors = _group(
     *(
         click.option(f"--{axis}", multiple=True, metavar="NAME", help="A name or glob; repeatable.")
         for axis in AXES
-    )
+    ),
+    click.option("--profile", metavar="NAME", help="Selectors that the matrix has saved."),
 )
+gpu = click.option("--gpu", multiple=True, metavar="MODEL", help="A glob, as '*H100*'; repeatable.")
 require_gpu = click.option("--require-gpu", is_flag=True, help="Exit 3 if no GPU is tested.")
 in_full = click.option("--all", "in_full", is_flag=True, help="Show every row and every stack.")
 planning = _group(
     basics,
     click.option("--suite", metavar="NAME", help="quick (the default), nightly or soak."),
     selectors,
+    click.option("--exact", is_flag=True, help="Run the selectors' product, not the suite's rows."),
     click.option(
         "--add-allocator", multiple=True, metavar="NAME=FILE", help="Test this library too."
     ),
@@ -99,7 +125,17 @@ publishing = _group(
 def request_from(options: dict[str, Any]) -> Request:
     names = {field.name for field in dataclasses.fields(Request)}
     return Request(
-        selectors={axis: options[axis] for axis in AXES if options.get(axis)},
+        selectors={key: options[key] for key in (*AXES, "gpu") if options.get(key)},
         additions={axis: options.get(f"add_{axis}", ()) for axis in ("allocator", "driver")},
         **{name: value for name, value in options.items() if name in names and value is not None},
     )
+
+
+def plan_without_cells(options: dict[str, Any]) -> Plan:
+    request = request_from(options)
+    return Plan(request, read_matrix(request.matrix))
+
+
+def launcher() -> str:
+    """How a replay command starts this program from the caller's folder."""
+    return "./allocmatrix" if Path.cwd() == ROOT else str(ROOT / "allocmatrix")

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +54,8 @@ class Request:
     matrix: Path = ROOT / "matrix.yaml"
     suite: str | None = None
     selectors: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    profile: str | None = None
+    exact: bool = False
     additions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trials: int | None = None
     confirm_trials: int | None = None
@@ -67,6 +69,10 @@ class Request:
     shard: tuple[int, int] | None = None
     label: str | None = None
     batch: str | None = None
+
+    def selection(self, matrix: Matrix) -> dict[str, tuple[str, ...]]:
+        """Globs by axis, and perhaps for `gpu`. A selector replaces the profile's for its axis."""
+        return (matrix.profile(self.profile) if self.profile else {}) | self.selectors
 
 
 @dataclass
@@ -123,12 +129,14 @@ class Plan:
 
 def make_plan(request: Request) -> Plan:
     matrix = read_matrix(request.matrix)
-    plan = Plan(request, matrix, _suite_name(matrix, request.suite))
+    selection = request.selection(matrix)
+    request = replace(request, selectors={it: selection[it] for it in AXES if it in selection})
+    plan = Plan(request, matrix, _suite_name(matrix, request))
     if matrix.path.resolve() != ROOT / "matrix.yaml":
         plan.replay_options += ["--matrix", str(matrix.path)]
     if plan.suite != "quick":
         plan.replay_options += ["--suite", str(plan.suite)]
-    plan.replay_options += ["--fault-gpu"] * request.fault_gpu
+    plan.replay_options += ["--exact"] * request.exact + ["--fault-gpu"] * request.fault_gpu
     for axis, assignments in request.additions.items():
         for assignment in assignments:
             plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
@@ -138,7 +146,7 @@ def make_plan(request: Request) -> Plan:
     plan.confirm_trials = suite.confirm_trials if asked is None else asked
     chosen = _chosen_names(matrix, request)
     budget = CELL_LIMIT
-    for row in suite.rows:
+    for row in [replace(suite.rows[0], names={})] if request.exact else suite.rows:
         axes = [_row_names(matrix, row, chosen, axis) for axis in AXES]
         budget -= math.prod(map(len, axes))
         if budget < 0:
@@ -189,8 +197,10 @@ def _keep_shard(plan: Plan, index: int, count: int) -> None:
     plan.cells = own
 
 
-def _suite_name(matrix: Matrix, asked: str | None) -> str:
-    if not asked and len(matrix.suites) == 1:
+def _suite_name(matrix: Matrix, request: Request) -> str:
+    asked = request.suite
+    any_will_do = len(matrix.suites) == 1 or (request.exact and "quick" not in matrix.suites)
+    if not asked and any_will_do and matrix.suites:
         return next(iter(matrix.suites))
     name = (asked or "quick").lower()
     if name not in matrix.suites:

@@ -1,15 +1,21 @@
 """`report` and `merge`: has the judge merge records, and publish them."""
 
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from allocmatrix.build import Build
-from allocmatrix.errors import BadInput, NoAnswer
-from allocmatrix.files import LOCAL_RUNS, PUBLISHED, say, write_if_changed
+from allocmatrix.errors import BadInput
+from allocmatrix.files import LOCAL_RUNS, PUBLISHED, say
 from allocmatrix.sweep import exit_code, judge
 
-_TITLE = b"# Host allocators and CUDA"
+# How each table that the judge writes begins.
+_TABLES = {
+    "README.md": rb"# Host allocators and CUDA",
+    "index.html": rb'.{0,300}<meta name="generator" content="allocmatrix">',
+    "results.json": rb'{"schema":\d+,\s*"standings"',
+}
 
 
 def record_paths(named: Sequence[Path]) -> list[Path]:
@@ -19,22 +25,26 @@ def record_paths(named: Sequence[Path]) -> list[Path]:
     return list(named) or [folder for folder in (PUBLISHED, LOCAL_RUNS) if folder.is_dir()]
 
 
+def select_options(selection: dict[str, tuple[str, ...]]) -> list[str]:
+    return [f"--select={axis}={glob}" for axis, globs in selection.items() for glob in globs]
+
+
 def publish(build: Build, records: Sequence[Path], folder: Path, changes_only: bool = False) -> int:
-    """Copies the records' compact form into the folder, and makes its table anew."""
-    page = folder / "README.md"
-    if page.exists() and not page.read_bytes().startswith(_TITLE):
-        raise BadInput(f"{page} is not a table of allocmatrix's, and publishing would replace it")
+    """Copies the records' compact form into the folder, and makes its tables anew."""
+    for name, mark in _TABLES.items():
+        path = folder / name
+        if path.exists() and not re.match(mark, path.read_bytes(), re.DOTALL):
+            raise BadInput(
+                f"{path} is not a table of allocmatrix's, and publishing would replace it"
+            )
     verb = "publish-changes" if changes_only else "publish"
-    if code := exit_code(judge(build, verb, f"--to={folder}", "--", *records)):
+    if code := exit_code(judge(build, verb, f"--into={folder}", "--", *records)):
         return code
     if not (folder / "runs").is_dir():
         return 0
-    command = judge(build, "report", "--format=markdown", "--", folder / "runs")
-    table = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if table.returncode:
-        raise NoAnswer(f"a record in {folder} is damaged; `report --results {folder}` names it")
-    if write_if_changed(page, table.stdout):
-        say(f"The published table is {page}")
+    if code := exit_code(judge(build, "tables", f"--into={folder}", "--", folder / "runs")):
+        return code
+    say(f"The published tables are {folder / 'README.md'}, index.html and results.json")
     return 0
 
 

@@ -5,7 +5,7 @@
 
 #include <fnmatch.h>
 
-static bool glob_matches(value *glob, const char *text)
+bool glob_matches(value *glob, const char *text)
 {
     return fnmatch(text_of(glob), text, FNM_CASEFOLD) == 0;
 }
@@ -18,13 +18,18 @@ static bool any_matches(const value *globs, const char *text)
     return false;
 }
 
+const char *selected_text(const value *cell, const char *axis)
+{
+    return text_at(cell, same(axis, "gpu") ? "host_gpu" : axis);
+}
+
 static void require_match(const char *axis, value *glob, const value *cells)
 {
     HELD value *names = new_list();
     EACH (cell, cells) {
-        if (glob_matches(glob, text_at(cell, axis)))
+        if (glob_matches(glob, selected_text(cell, axis)))
             return;
-        push_once(names, text_at(cell, axis));
+        push_once(names, selected_text(cell, axis));
     }
     OWNED char *choices = joined(names, ", ");
     die(EXIT_BAD_INPUT, "--%s %s matches nothing; there are: %s", axis, text_of(glob), choices);
@@ -42,7 +47,8 @@ value *selection_apply(const value *selection, const value *cells)
         EACH_FIELD (axis, selection) {
             /* A control has no toolkit or driver, and stays if --case asks for it. */
             bool exempt = has_text(cell, KEY(axis), "none") && field(selection, "case");
-            matches = matches && (exempt || any_matches(VALUE(axis), text_at(cell, KEY(axis))));
+            matches =
+                matches && (exempt || any_matches(VALUE(axis), selected_text(cell, KEY(axis))));
         }
         if (matches)
             push(chosen, shared(cell));

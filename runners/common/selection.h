@@ -3,6 +3,11 @@
 
 #include "value.h"
 
+bool glob_matches(value *glob, const char *text);
+
+/* What a selector for `axis` is matched against. `gpu` counts as an axis. */
+const char *selected_text(const value *cell, const char *axis);
+
 /* The cells that match `selection`, which holds a list of globs for each axis that it narrows.
  * Dies if a glob matches no cell at all, since a misspelt name must not pass for a result. */
 value *selection_apply(const value *selection, const value *cells);

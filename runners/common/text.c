@@ -56,6 +56,11 @@ void append(char **text, const char *separator, const char *pattern, ...)
     *text = joined;
 }
 
+char *counted(long long count, const char *noun)
+{
+    return format("%lld %s%s", count, noun, count == 1 ? "" : "s");
+}
+
 bool same(const char *left, const char *right)
 {
     return strcmp(left, right) == 0;

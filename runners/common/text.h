@@ -29,6 +29,9 @@ __attribute__((returns_nonnull, format(printf, 1, 2))) char *format(const char *
 __attribute__((format(printf, 3, 4))) void append(char **text, const char *separator,
                                                   const char *pattern, ...);
 
+/* "1 cell", "2 cells" */
+char *counted(long long count, const char *noun);
+
 bool same(const char *left, const char *right);
 bool starts_with(const char *text, const char *prefix);
 const char *base_name(const char *path);

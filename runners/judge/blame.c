@@ -1,12 +1,9 @@
 #include "blame.h"
 
 #include "cell_record.h"
+#include "rates.h"
 #include "relatives.h"
-#include "statistics.h"
 #include "text.h"
-
-/* A control that passed counts only if luck would do as well less often than this. */
-#define LUCK 0.05
 
 /* What the controls of one sort showed. Several may hold at once. */
 struct evidence {
@@ -24,17 +21,9 @@ struct controls {
     struct evidence no_cuda;
 };
 
-static struct rate rate_of(const value *cell)
-{
-    const value *confirming = field(cell, "confirming");
-    bool confirmed = integer_at(cell, "failures") && integer_at(confirming, "trials");
-    const value *counts = confirmed ? confirming : cell;
-    return (struct rate){integer_at(counts, "failures"), integer_at(counts, "trials")};
-}
-
 bool passes_beyond_luck(const value *passing, const value *failing)
 {
-    return chance_of_excess(rate_of(failing), rate_of(passing)) <= LUCK;
+    return beyond_luck(chance_of_excess(rate_of(failing), rate_of(passing)));
 }
 
 static void weigh(struct evidence *evidence, const value *cell, const value *control)

@@ -86,6 +86,8 @@ static void lay_out(value *grid)
 {
     value *cells = field(grid, "cells");
     sort_newest_first(cells);
+    OWNED char *day = day_of(item_at(cells, 0));
+    set_text(grid, "day", day);
     HELD value *usual = new_list();
     OWNED char *setting = NULL;
     for (size_t i = 0; i < COUNT(minor_axes); i++) {

@@ -3,7 +3,7 @@
 
 #include "value.h"
 
-/* A list of {host, title, setting, note, columns, rows}. A column is {label, allocator, is_usual};
- * a row is {label, case, is_variant, cells}, with its cells by column label. Rows in which every
- * cell was skipped are left out. */
+/* A list of {host, title, setting, note, day, columns, rows}. A column is {label, allocator,
+ * is_usual}; a row is {label, case, is_variant, cells}, with its cells by column label. Rows in
+ * which every cell was skipped are left out. */
 value *grids_of(const value *cells);

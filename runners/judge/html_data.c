@@ -1,9 +1,9 @@
 #include "html_data.h"
 
 #include "cell_record.h"
-#include "grid.h"
 #include "html_clean.h"
 #include "html_keys.h"
+#include "labels.h"
 #include "statistics.h"
 #include "text.h"
 

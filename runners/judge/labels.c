@@ -38,17 +38,28 @@ char *driver_label(const value *cell)
 
 char *cell_label(const value *cell)
 {
-    char *label = format("%s under %s", text_at(cell, "case"), text_at(cell, "allocator"));
+    return label_without(cell, "platform");
+}
+
+char *label_without(const value *cell, const char *axis)
+{
+    char *label = format("%s", text_at(cell, "case"));
+    if (!same(axis, "allocator"))
+        append(&label, " ", "under %s", text_at(cell, "allocator"));
     if (!has_text(cell, "link", "preload"))
         append(&label, " ", "(%s)", text_at(cell, "link"));
-    if (!has_text(cell, "driver", "none")) {
+    if (!has_text(cell, "driver", "none") && !same(axis, "driver")) {
         append(&label, ", ", "driver %s", text_at(cell, "driver"));
         if (field(cell, "libcuda_version"))
             append(&label, " ", "(%s%s)", text_at(cell, "libcuda_version"),
                    flag_at(cell, "user_mode_only") ? ", user mode only" : "");
-        append(&label, ", ", "CUDA %s%s", text_at(cell, "toolkit"),
-               has_text(cell, "cudart", "static") ? " static" : "");
     }
+    if (!has_text(cell, "toolkit", "none") && !same(axis, "toolkit"))
+        append(&label, ", ", "CUDA %s", text_at(cell, "toolkit"));
+    if (has_text(cell, "cudart", "static"))
+        append(&label, same(axis, "toolkit") ? ", " : " ", "static");
+    if (!has_text(cell, "platform", "host") && !same(axis, "platform"))
+        append(&label, ", ", "in %s", text_at(cell, "platform"));
     if (!has_text(cell, "env", "plain"))
         append(&label, ", ", "env %s", text_at(cell, "env"));
     if (!has_text(cell, "tool", "native"))

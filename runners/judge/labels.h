@@ -11,8 +11,11 @@ char *allocator_label(const value *cell);
 /* "595.45.04 (compat-595)" */
 char *driver_label(const value *cell);
 
-/* The cell's axes in a few words. */
+/* The cell's axes in a few words. The platform is left to the host's label. */
 char *cell_label(const value *cell);
+
+/* The same without another axis, which two cells are compared on. */
+char *label_without(const value *cell, const char *axis);
 
 /* Its `date`, without the time. */
 char *day_of(const value *dated);

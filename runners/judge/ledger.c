@@ -37,8 +37,11 @@ static void adopt_run(value *cell, const value *header, long line)
     OWNED char *evidence = linkable ? format("runs/%s.jsonl#L%ld", run, line) : NULL;
     set_text(cell, "evidence", evidence);
     EACH (entry, field(cell, "outcomes")) {
-        if (outcome_at(entry, "outcome") < OUTCOME_INVALID)
+        if (outcome_at(entry, "outcome") < OUTCOME_INVALID) {
+            json_object_object_del(entry,
+                                   "evidence"); /* only ours are known to be harmless links */
             continue;
+        }
         OWNED char *replay = replay_command(header, cell, entry);
         set_text(entry, "replay", replay);
         set_text(entry, "evidence", evidence);
@@ -108,7 +111,8 @@ static bool add_counts(struct ledger *ledger, value *cell, const char *varying)
     if (!counts)
         return false;
     EACH (entry, field(counts, "outcomes"))
-        if (!find(field(cell, "outcomes"), "signature", text_at(entry, "signature")))
+        if (!find(field(cell, "outcomes"), "signature", text_at(entry, "signature")) ||
+            field(entry, "evidence"))
             return false;
     tally(ledger, cell, counts);
     cell_add_counts(cell, counts);

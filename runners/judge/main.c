@@ -1,174 +1,202 @@
 /* The judge: reads records, and says what they come to. */
-#include "known.h"
+#include "check.h"
+#include "digest.h"
+#include "html.h"
 #include "ledger.h"
 #include "load.h"
 #include "merge.h"
 #include "page.h"
 #include "parts.h"
 #include "publish.h"
+#include "request.h"
 #include "run_record.h"
 #include "selection.h"
+#include "standings.h"
 #include "summary.h"
 #include "text.h"
 
-#include <getopt.h>
 #include <string.h>
 
-static const char usage[] =
-    "usage: allocmatrix-judge run|merge|report [--known=FILE] [--format=terminal|markdown|json]\n"
-    "         [--all] [--select=AXIS=GLOB]... [--expect=LABEL]... [--replay-with=COMMAND] RECORDS\n"
-    "       allocmatrix-judge publish|publish-changes --to=FOLDER RECORDS";
-
-struct request {
-    const char *verb;
-    const char *format;
-    const char *replay_with;
-    const char *publish_to;
-    bool in_full;
-    value *issues;
-    value *selection;
-    value *labels;
-    value *paths;
+struct records {
+    value *runs;
+    value *headers;
+    value *cells;
+    value *missing; /* the hosts and shards that never reported */
+    value *problems;
 };
 
-static void add_selector(value *selection, const char *text)
+static bool asks_for(const struct request *request, const char *verb)
 {
-    const char *equals = strchr(text, '=');
-    if (!equals)
-        die(EXIT_BAD_INPUT, "%s", usage);
-    OWNED char *axis = format("%.*s", (int)(equals - text), text);
-    push(list_at(selection, axis), new_text(equals + 1));
+    return same(request->verb, verb);
 }
 
-static void read_request(struct request *request, int count, char **arguments)
+static void read_cells(const struct request *request, struct records *records)
 {
-    static const struct option options[] = {
-        {"known", required_argument, NULL, 'k'},       {"format", required_argument, NULL, 'f'},
-        {"select", required_argument, NULL, 's'},      {"to", required_argument, NULL, 't'},
-        {"replay-with", required_argument, NULL, 'r'}, {"all", no_argument, NULL, 'a'},
-        {"expect", required_argument, NULL, 'e'},      {0},
-    };
-    for (int found; (found = getopt_long(count, arguments, "", options, NULL)) != -1;) {
-        if (found == 'k' && !request->issues)
-            request->issues = known_read(optarg);
-        else if (found == 'f')
-            request->format = optarg;
-        else if (found == 's')
-            add_selector(request->selection, optarg);
-        else if (found == 't')
-            request->publish_to = optarg;
-        else if (found == 'r')
-            request->replay_with = optarg;
-        else if (found == 'e')
-            push(request->labels, new_text(optarg));
-        else if (found == 'a')
-            request->in_full = true;
-        else
-            die(EXIT_BAD_INPUT, "%s", usage);
-    }
-    request->verb = optind < count ? arguments[optind] : "";
-    for (int i = optind + 1; i < count; i++)
-        push(request->paths, json_object_new_string(arguments[i]));
-}
-
-static value *build_report(const struct request *request, const value *runs, const value *merged,
-                           value *problems)
-{
-    value *report = new_object();
-    set_integer(report, "schema", RECORD_SCHEMA);
-    value *headers = list_at(report, "runs");
-    EACH (run, runs) {
+    EACH (run, records->runs) {
         value *header = field(run, "header");
         set_text(header, "path", text_at(run, "path"));
-        push(headers, shared(header));
+        if (request->replay_with) {
+            set(header, "command", new_list());
+            push(field(header, "command"), new_text(request->replay_with));
+        }
+        push(records->headers, shared(header));
     }
-    value *cells = selection_apply(request->selection, merged);
+    HELD value *ledger = ledger_of(records->runs, records->problems);
+    records->cells = merged_cells(ledger, request->issues);
+    records->missing =
+        asks_for(request, "run") ? new_list() : parts_missing(records->runs, request->labels);
+}
+
+static value *build_report(const struct request *request, const struct records *records)
+{
+    EACH (name, records->missing) {
+        OWNED char *problem = format("%s: missing, it never reported", text_of(name));
+        push(records->problems, new_text(problem));
+    }
+    value *cells = selection_apply(request->selection, records->cells);
+    value *report = new_object();
+    set_integer(report, "schema", RECORD_SCHEMA);
+    set(report, "runs", shared(records->headers));
     set(report, "counts", summary_counts(cells));
-    set(report, "problems", shared(problems));
-    set(report, "known_issues", summary_issues(request->issues, cells, merged));
+    set(report, "problems", shared(records->problems));
+    set(report, "missing", shared(records->missing));
+    set(report, "standings", standings_of(cells));
+    set(report, "changes", neighbour_checks(&(struct findings){cells, request->issues, NULL}));
+    set(report, "known_issues", summary_issues(request->issues, cells, records->cells));
     set(report, "cells", cells);
     return report;
 }
 
-static void print_report(const struct request *request, value *report)
+static struct page page_for(const struct request *request, const char *form, FILE *out)
 {
-    if (same(request->format, "json"))
-        puts(indented(report));
-    else if (same(request->format, "markdown"))
-        page_write(&(struct page){&markdown_writer, stdout, true, request->in_full}, report);
-    else if (same(request->format, "terminal"))
-        page_write(&(struct page){&terminal_writer, stdout, request->in_full, request->in_full},
-                   report);
-    else
-        die(EXIT_BAD_INPUT, "%s", usage);
-    if (fflush(stdout) || ferror(stdout))
-        die(EXIT_NO_ANSWER, "cannot write the report");
+    bool is_markdown = same(form, "markdown");
+    if (!is_markdown && !same(form, "terminal"))
+        die_of_usage();
+    return (struct page){.writer = is_markdown ? &markdown_writer : &terminal_writer,
+                         .out = out,
+                         .every_row = is_markdown || request->in_full,
+                         .in_full = request->in_full,
+                         .overview = is_markdown || asks_for(request, "report")};
 }
 
-static int publish(const struct request *request, const value *runs, const value *problems)
+static void write_report(const struct request *request, const char *form, FILE *out, value *report)
 {
-    if (same(request->verb, "publish-changes")) {
-        publish_changes(runs, request->publish_to);
-        return EXIT_NOTHING_NEW;
+    if (same(form, "json")) {
+        fprintf(out, "%s\n", indented(report));
+    } else if (same(form, "digest")) {
+        digest_write(out, report);
+    } else if (same(form, "html")) {
+        HELD value *comparisons =
+            pairwise_checks(&(struct findings){field(report, "cells"), request->issues, NULL});
+        html_write(out, report, request->issues, comparisons);
+    } else {
+        struct page page = page_for(request, form, out);
+        page_write(&page, report);
     }
-    if (length_of(problems))
-        die(EXIT_BAD_INPUT, "nothing was published: %s", text_of(item_at(problems, 0)));
-    if (!length_of(runs))
-        die(EXIT_NO_ANSWER, "there is no record to publish");
-    publish_runs(runs, request->publish_to);
-    return EXIT_NOTHING_NEW;
 }
 
 /* `run` judges one run by itself, `merge` all the parts of a sweep, and `report` nothing. */
-static int judge(const struct request *request)
+static int report_on(const struct request *request, const struct records *records)
 {
-    HELD value *problems = new_list();
-    HELD value *runs = load_runs(request->paths, problems);
-    if (starts_with(request->verb, "publish") && request->publish_to)
-        return publish(request, runs, problems);
-    bool is_run = same(request->verb, "run");
-    bool judges = is_run || same(request->verb, "merge");
-    if (!judges && !same(request->verb, "report"))
-        die(EXIT_BAD_INPUT, "%s", usage);
-
-    EACH (run, request->replay_with ? runs : NULL) {
-        set(field(run, "header"), "command", new_list());
-        push(field(field(run, "header"), "command"), new_text(request->replay_with));
-    }
-    HELD value *ledger = ledger_of(runs, problems);
-    HELD value *merged = merged_cells(ledger, request->issues);
-    value *missing = is_run ? new_list() : parts_missing(runs, request->labels);
-    EACH (name, missing) {
-        OWNED char *problem = format("%s: missing, it never reported", text_of(name));
-        push(problems, new_text(problem));
-    }
-    if (judges)
-        summary_doubt_runs(runs, !is_run, problems);
-
-    HELD value *report = build_report(request, runs, merged, problems);
-    set(report, "missing", missing);
+    HELD value *report = build_report(request, records);
     enum exit_code code;
-    if (judges) {
-        code = summary_judge(field(report, "cells"), problems);
-        set_integer(report, "exit_code", code);
-    } else {
+    if (asks_for(request, "report")) {
         if (!length_of(field(report, "cells")))
-            push(problems, new_text("no record holds such a cell; make one with `run`"));
-        code = length_of(problems) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;
+            push(records->problems, new_text("no record holds such a cell; make one with `run`"));
+        code = length_of(records->problems) ? EXIT_NO_ANSWER : EXIT_NOTHING_NEW;
+    } else {
+        summary_doubt_runs(records->runs, asks_for(request, "merge"), records->problems);
+        code = summary_judge(field(report, "cells"), records->problems);
+        set_integer(report, "exit_code", code);
     }
-    print_report(request, report);
+    write_report(request, request->format, stdout, report);
     return (int)code;
+}
+
+static int write_tables(const struct request *request, const struct records *records)
+{
+    static const char *const tables[][2] = {
+        {"markdown", "README.md"}, {"html", "index.html"}, {"digest", "results.json"}};
+    HELD value *report = build_report(request, records);
+    if (length_of(records->problems))
+        die(EXIT_NO_ANSWER, "the tables were not renewed: %s",
+            text_of(item_at(records->problems, 0)));
+    for (size_t i = 0; i < COUNT(tables); i++) {
+        OWNED char *text = NULL;
+        size_t length = 0;
+        FILE *out = allocated(open_memstream(&text, &length));
+        write_report(request, tables[i][0], out, report);
+        fclose(out);
+        OWNED char *path = format("%s/%s", request->publish_to, tables[i][1]);
+        write_file(path, text);
+    }
+    return EXIT_NOTHING_NEW;
+}
+
+static int answer_question(const struct request *request, const struct records *records)
+{
+    if (!request->question.asked[FROM] || !request->question.asked[TO])
+        die_of_usage();
+    struct launcher launcher = {request->launcher, request->run_options, records->headers,
+                                field(request->names, "ordinary_cases")};
+    struct findings findings = {records->cells, request->issues, records->problems};
+    HELD value *verdict = check(&request->question, &findings, &launcher);
+    /* Its cells are missing where it matters. On the first side they only narrow the question. */
+    EACH (name, records->missing) {
+        OWNED char *note = format("%s never reported", text_of(name));
+        push(field(verdict, "notes"), new_text(note));
+    }
+    if (same(request->format, "json")) {
+        puts(indented(verdict));
+    } else {
+        struct page page = page_for(request, request->format, stdout);
+        page_check(&page, verdict);
+    }
+    return (int)integer_at(verdict, "exit_code");
+}
+
+static int publish(const struct request *request, const struct records *records)
+{
+    if (asks_for(request, "publish-changes")) {
+        publish_changes(records->runs, request->publish_to);
+        return EXIT_NOTHING_NEW;
+    }
+    if (length_of(records->problems))
+        die(EXIT_BAD_INPUT, "nothing was published: %s", text_of(item_at(records->problems, 0)));
+    if (!length_of(records->runs))
+        die(EXIT_NO_ANSWER, "there is no record to publish");
+    publish_runs(records->runs, request->publish_to);
+    return EXIT_NOTHING_NEW;
+}
+
+static int judge(const struct request *request, struct records *records)
+{
+    if (starts_with(request->verb, "publish") && request->publish_to)
+        return publish(request, records);
+    read_cells(request, records);
+    if (asks_for(request, "check"))
+        return answer_question(request, records);
+    if (asks_for(request, "tables") && request->publish_to)
+        return write_tables(request, records);
+    if (!asks_for(request, "run") && !asks_for(request, "merge") && !asks_for(request, "report"))
+        die_of_usage();
+    return report_on(request, records);
 }
 
 int main(int count, char **arguments)
 {
-    HELD value *selection = new_object();
-    HELD value *labels = new_list();
-    HELD value *paths = new_list();
-    struct request request = {
-        .format = "terminal", .selection = selection, .labels = labels, .paths = paths};
-    read_request(&request, count, arguments);
-    int code = judge(&request);
-    json_object_put(request.issues);
+    struct request request;
+    request_read(&request, count, arguments);
+    struct records records = {.headers = new_list(), .problems = new_list()};
+    records.runs = load_runs(request.paths, records.problems);
+    int code = judge(&request, &records);
+    if (fflush(stdout) || ferror(stdout))
+        die(EXIT_NO_ANSWER, "cannot write the report");
+
+    value *owned[] = {records.runs, records.headers, records.cells, records.missing,
+                      records.problems};
+    for (size_t i = 0; i < COUNT(owned); i++)
+        json_object_put(owned[i]);
+    request_release(&request);
     return code;
 }

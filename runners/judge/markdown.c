@@ -48,13 +48,24 @@ static void details(FILE *out, const value *lines)
     }
 }
 
+/* The judge makes the address itself, of characters that need no escape. */
+static void put_entry(FILE *out, value *entry)
+{
+    bool is_link = *text_at(entry, "evidence");
+    if (is_link)
+        fputc('[', out);
+    put_escaped(out, entry_text(entry));
+    if (is_link)
+        fprintf(out, "](%s)", text_at(entry, "evidence"));
+}
+
 static void table(FILE *out, const value *rows)
 {
     fputc('\n', out);
     EACH (row, rows) {
         EACH (text, row) {
             fputs("| ", out);
-            put_escaped(out, text_of(text));
+            put_entry(out, text);
             fputc(' ', out);
         }
         fputs("|\n", out);

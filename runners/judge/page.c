@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { LISTED_RUNS = 40 };
+
 static char *counts_sentence(const value *counts)
 {
     char *sentence = NULL;
@@ -44,6 +46,8 @@ static void write_answer(const struct page *page, const value *report)
         if (judged && has_text(run, "gpu_state", "absent") && length_of(field(report, "runs")) == 1)
             writer->paragraph(page->out, "This host has no GPU: no kernel ran and no device memory "
                                          "was used.");
+        if (!judged && !page->in_full && run_index >= LISTED_RUNS)
+            break;
         OWNED char *line =
             judged ? format("Record: %s", text_at(run, "path"))
                    : format("Run %s, suite %s%s", text_at(run, "run"), text_at(run, "suite"),
@@ -58,12 +62,18 @@ static void write_answer(const struct page *page, const value *report)
             append(&line, " ", "(measured on a test double)");
         writer->item(page->out, line);
     }
+    size_t runs = length_of(field(report, "runs"));
+    OWNED char *more = format("%zu earlier runs; --all lists them.", runs - LISTED_RUNS);
+    if (!judged && !page->in_full && runs > LISTED_RUNS)
+        writer->item(page->out, more);
 }
 
 void page_write(const struct page *page, const value *report)
 {
     if (page->writer == &markdown_writer)
         fputs("# Host allocators and CUDA\n", page->out);
+    if (page->overview)
+        page_overview(page, report);
     page_grids(page, field(report, "cells"));
     page_findings(page, report);
     write_answer(page, report);

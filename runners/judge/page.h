@@ -6,18 +6,26 @@
 struct page {
     const struct writer *writer;
     FILE *out;
-    bool every_row; /* the variants that passed too */
+    bool every_row; /* the variants that passed too, unless they would swamp the grid */
     bool in_full;   /* whole stacks, and those of known failures too */
+    bool overview;  /* the standings and the changes between drivers */
 };
 
 /* Writes `report`, the object that --json prints. */
 void page_write(const struct page *page, const value *report);
 
+/* Writes `verdict`, the object that `check --json` prints. */
+void page_check(const struct page *page, const value *verdict);
+
 /* The parts, which page_write puts together. */
+void page_overview(const struct page *page, const value *report);
 void page_grids(const struct page *page, const value *cells);
 void page_numbers(const struct page *page, const value *grids, const char *host);
 void page_findings(const struct page *page, const value *report);
 
+/* "New 0, worse 1, ..." for the `counts` of a verdict. */
+char *state_counts(const value *counts);
+
 /* Rows and columns as grid.h has them, in as many blocks as the writer's width asks for. */
 void page_table(const struct page *page, const value *rows, const value *columns,
-                value *(*entry_for)(const value *cell));
+                value *(*entry_for)(const value *row, const value *cell));

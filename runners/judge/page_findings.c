@@ -126,6 +126,10 @@ static void write_known(const struct page *page, const value *issue, const value
     page->writer->heading(page->out, 1, title);
     page->writer->paragraph(page->out, text_at(issue, "cause"));
     page->writer->paragraph(page->out, workaround);
+    OWNED char *seen = format("First seen on driver %s, last on %s.", text_at(issue, "first_seen"),
+                              text_at(issue, "last_seen"));
+    if (field(issue, "first_seen"))
+        page->writer->paragraph(page->out, seen);
     write_failures(page, cells, text_at(issue, "id"));
 }
 
@@ -185,14 +189,13 @@ static void write_by_reason(const struct page *page, const value *cells, enum ou
     EACH_FIELD (entry, groups) {
         const value *group = VALUE(entry);
         const value *cases = field(group, "cases");
-        int64_t count = integer_at(group, "cells");
         OWNED char *which =
             length_of(cases) > 2 ? format("%zu cases", length_of(cases)) : joined(cases, ", ");
         OWNED char *allocators = joined(field(group, "allocators"), ", ");
         if (length_of(field(group, "allocators")) <= 2)
             append(&which, " ", "under %s", allocators);
-        OWNED char *text =
-            format("%" PRId64 " cell%s of %s: %s", count, count == 1 ? "" : "s", which, KEY(entry));
+        OWNED char *text = counted(integer_at(group, "cells"), "cell");
+        append(&text, " ", "of %s: %s", which, KEY(entry));
         page->writer->item(page->out, text);
         if (outcome == OUTCOME_INVALID) {
             HELD value *lines = new_list();

@@ -2,9 +2,15 @@
 
 #include "cell_record.h"
 #include "grid.h"
+#include "labels.h"
 #include "text.h"
 
-static value *grid_entry(const value *cell)
+#include <string.h>
+
+/* A git host shows no Markdown beyond about 500 kB, and nobody reads ten thousand passes. */
+enum { MOST_ROWS = 60, MOST_COLUMNS = 8 };
+
+static value *grid_entry(const value *row, const value *cell)
 {
     if (!cell)
         return new_text("-");
@@ -13,95 +19,81 @@ static value *grid_entry(const value *cell)
         append(&text, " ", "NEW");
     if (flag_at(cell, "shared_with_glibc"))
         append(&text, " ", "(g)");
-    return new_text(text);
+    OWNED char *day = day_of(cell);
+    if (!has_text(row, "day", day))
+        append(&text, ", ", "%s", day);
+    return linked_text(text, cell);
 }
 
-static bool only_passes(const value *row)
+static bool only_passes(const value *row, const value *columns)
 {
-    EACH_FIELD (entry, field(row, "cells"))
-        if (outcome_at(VALUE(entry), "verdict") > OUTCOME_SKIP)
+    EACH (column, columns) {
+        const value *cell = field(field(row, "cells"), text_at(column, "label"));
+        if (cell && outcome_at(cell, "verdict") > OUTCOME_SKIP)
             return false;
+    }
     return true;
 }
 
-/* Leaves out the variants that passed, where the plain row of their case is there to see. */
-static value *rows_to_show(const struct page *page, const value *grid, int *left_out)
+static void add_to_total(value *total, const value *row)
 {
+    EACH_FIELD (entry, field(row, "cells")) {
+        const value *cell = VALUE(entry);
+        if (!has_text(cell, "verdict", "pass"))
+            continue;
+        value *sum = object_at(object_at(total, "cells"), KEY(entry));
+        increase(sum, "trials", integer_at(cell, "trials"));
+        if (strcmp(text_at(cell, "date"), text_at(sum, "date")) > 0)
+            copy_fields(sum, cell, (const char *const[]){"verdict", "date", "evidence", NULL});
+    }
+}
+
+/* Rows that only passed are added up into one: always with `every_pass`, and otherwise the variants
+ * whose plain row is there to see. */
+static value *rows_to_show(const struct page *page, const value *grid, const value *columns,
+                           bool every_pass)
+{
+    bool has_room = page->in_full ||
+                    (page->every_row && !every_pass && length_of(field(grid, "rows")) <= MOST_ROWS);
     value *shown = new_list();
+    HELD value *total = new_object();
     const char *plain_case = "";
     EACH (row, field(grid, "rows")) {
         if (!flag_at(row, "is_variant"))
             plain_case = text_at(row, "case");
-        if (page->every_row || !flag_at(row, "is_variant") || !has_text(row, "case", plain_case) ||
-            !only_passes(row)) {
+        bool is_minor =
+            every_pass || (flag_at(row, "is_variant") && has_text(row, "case", plain_case));
+        if (!has_room && is_minor && only_passes(row, columns))
+            add_to_total(total, row);
+        else
             push(shown, shared(row));
-            continue;
-        }
-        EACH_FIELD (entry, field(row, "cells"))
-            *left_out += has_text(VALUE(entry), "verdict", "pass");
     }
+    set_text(total, "label", every_pass ? "(all other rows)" : "(other variants)");
+    push(shown, shared(total));
+    EACH (row, shown)
+        set(row, "day", shared(field(grid, "day")));
     return shown;
-}
-
-static const char *column_title(const value *columns, const value *column)
-{
-    EACH (other, columns)
-        if (other != column && has_text(other, "allocator", text_at(column, "allocator")))
-            return text_at(column, "label");
-    return text_at(column, "allocator");
-}
-
-static void write_block(const struct page *page, const value *rows, const value *columns,
-                        size_t first, value *(*entry_for)(const value *cell))
-{
-    size_t end = first + page->writer->allocators_across;
-    end = end < length_of(columns) ? end : length_of(columns);
-    HELD value *table = new_list();
-    value *header = new_list();
-    push(table, header);
-    push(header, new_text("case"));
-    for (size_t i = first; i < end; i++)
-        push(header, new_text(column_title(columns, item_at(columns, i))));
-
-    EACH (row, rows) {
-        HELD value *line = new_list();
-        push(line, shared(field(row, "label")));
-        bool any = false;
-        for (size_t i = first; i < end; i++) {
-            const value *cell = field(field(row, "cells"), text_at(item_at(columns, i), "label"));
-            any = any || cell;
-            push(line, entry_for(cell));
-        }
-        if (any)
-            push(table, shared(line));
-    }
-    if (length_of(table) > 1)
-        page->writer->table(page->out, table);
-}
-
-void page_table(const struct page *page, const value *rows, const value *columns,
-                value *(*entry_for)(const value *cell))
-{
-    for (size_t first = 0; first < length_of(columns); first += page->writer->allocators_across)
-        write_block(page, rows, columns, first, entry_for);
 }
 
 static void write_grid(const struct page *page, const value *grid)
 {
     const struct writer *writer = page->writer;
     OWNED char *title = format("%s: %s", text_at(grid, "title"), text_at(grid, "setting"));
+    OWNED char *note = format("%s", text_at(grid, "note"));
+    append(&note, " ", "Measured on %s.", text_at(grid, "day"));
     writer->heading(page->out, 2, title);
-    if (field(grid, "note"))
-        writer->paragraph(page->out, text_at(grid, "note"));
+    if (page->overview || field(grid, "note"))
+        writer->paragraph(page->out, note);
 
-    int left_out = 0;
-    HELD value *rows = rows_to_show(page, grid, &left_out);
-    page_table(page, rows, field(grid, "columns"), grid_entry);
-    OWNED char *more = format("%d more passed with another link, toolkit, cudart, env, tool or "
-                              "fingerprint; --all lists them.",
-                              left_out);
-    if (left_out)
-        writer->paragraph(page->out, more);
+    HELD value *first = new_list();
+    HELD value *others = new_list();
+    bool is_wide = length_of(field(grid, "columns")) > MOST_COLUMNS;
+    EACH (column, field(grid, "columns"))
+        push(is_wide && !flag_at(column, "is_usual") ? others : first, shared(column));
+    HELD value *rows = rows_to_show(page, grid, first, false);
+    page_table(page, rows, first, grid_entry);
+    HELD value *other_rows = rows_to_show(page, grid, others, true);
+    page_table(page, other_rows, others, grid_entry);
 }
 
 void page_grids(const struct page *page, const value *cells)
@@ -126,7 +118,8 @@ void page_grids(const struct page *page, const value *cells)
         "Counts are failures/trials; for a failure, those of the confirming trials (+n: seen n "
         "times, in screening only). (g): glibc fails in the same way, so it does not count against "
         "the allocator. A dash: not tested. (older): a newer record has another fingerprint, or "
-        "other sources of the case. Allocators: %s.",
+        "other sources of the case. An entry has a date if it is older than its grid. Rows in "
+        "brackets add up the passes that --all lists. Allocators: %s.",
         builds);
     page->writer->heading(page->out, 2, "Key");
     page->writer->paragraph(page->out, legend);

@@ -2,22 +2,21 @@
 #include "page.h"
 
 #include "labels.h"
+#include "metrics.h"
 #include "statistics.h"
 #include "text.h"
 
-#include <math.h>
-
-static value *entry_for(const value *samples)
+static value *entry_for(const value *row, const value *cell)
 {
+    const value *samples = field(field(cell, "metrics"), text_at(row, "metric"));
     if (!length_of(samples))
         return new_text("-");
-    double median = median_of(samples);
-    OWNED char *text =
-        format(fabs(median) < 100 ? "%.3g (%zu)" : "%.0f (%zu)", median, length_of(samples));
-    return new_text(text);
+    OWNED char *text = short_number(median_of(samples));
+    append(&text, " ", "(%zu)", length_of(samples));
+    return linked_text(text, cell);
 }
 
-static void add_cell(value *rows, const value *grid_row, const char *column, const value *cell)
+static void add_cell(value *rows, const value *grid_row, const char *column, value *cell)
 {
     EACH (metric, field(cell, "measures")) {
         const value *samples = field(field(cell, "metrics"), text_of(metric));
@@ -30,7 +29,8 @@ static void add_cell(value *rows, const value *grid_row, const char *column, con
         value *row = object_at(rows, label);
         set_text(row, "label", label);
         set_text(row, "order", label);
-        set(object_at(row, "cells"), column, shared((value *)samples));
+        set(row, "metric", shared(metric));
+        set(object_at(row, "cells"), column, shared(cell));
     }
 }
 
@@ -41,7 +41,7 @@ void page_numbers(const struct page *page, const value *grids, const char *host)
     EACH (grid, grids) {
         EACH (row, has_text(grid, "host", host) ? field(grid, "rows") : NULL) {
             EACH (column, field(grid, "columns")) {
-                const value *cell = field(field(row, "cells"), text_at(column, "label"));
+                value *cell = field(field(row, "cells"), text_at(column, "label"));
                 if (!field(cell, "measures"))
                     continue;
                 set(columns, text_at(column, "label"), shared(column));

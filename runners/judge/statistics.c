@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+#define DOUBT 0.05
+
+enum { MOST_SAMPLES = 32 };
+
 static double log_choose(int64_t all, int64_t some)
 {
     return lgamma((double)all + 1) - lgamma((double)some + 1) - lgamma((double)(all - some) + 1);
@@ -20,11 +24,95 @@ double chance_of_excess(struct rate worse, struct rate better)
     return chance < 1 ? chance : 1;
 }
 
+bool beyond_luck(double chance)
+{
+    /* 3 of 3 against 0 of 3 is exactly once in 20, and must not depend on rounding. */
+    return chance <= DOUBT * (1 + 1e-9);
+}
+
+static double chance_of_at_most(struct rate seen, double rate)
+{
+    double chance = 0;
+    for (int64_t count = 0; count <= seen.failures; count++)
+        chance += exp(log_choose(seen.trials, count) + (double)count * log(rate) +
+                      (double)(seen.trials - count) * log1p(-rate));
+    return chance;
+}
+
+double rate_bound(struct rate seen)
+{
+    if (seen.failures >= seen.trials)
+        return 1;
+    double low = 0;
+    double high = 1;
+    for (int step = 0; step < 50; step++) {
+        double middle = (low + high) / 2;
+        *(chance_of_at_most(seen, middle) > DOUBT ? &low : &high) = middle;
+    }
+    return high;
+}
+
+int64_t trials_to_bound(double rate)
+{
+    return (int64_t)ceil(log(DOUBT) / log1p(-rate));
+}
+
+static size_t samples_in(const value *list)
+{
+    return length_of(list) < MOST_SAMPLES ? length_of(list) : MOST_SAMPLES;
+}
+
+/* The pairs in which the sample of `higher` is the higher one. Two ties make one. */
+static size_t pairs_won(const value *higher, const value *lower)
+{
+    size_t halves = 0;
+    for (size_t i = 0; i < samples_in(higher); i++)
+        for (size_t j = 0; j < samples_in(lower); j++) {
+            double one = json_object_get_double(item_at(higher, i));
+            double other = json_object_get_double(item_at(lower, j));
+            halves += (size_t)(one > other) + (size_t)(one >= other);
+        }
+    return halves / 2;
+}
+
+double chance_of_shift(const value *higher, const value *lower)
+{
+    /* The orders in which u pairs are won are the coefficient of q^u in a Gaussian binomial. The
+     * sums wrap around on the way, and end below 2^64. */
+    uint64_t orders[MOST_SAMPLES * MOST_SAMPLES + 1] = {1};
+    size_t own = samples_in(higher);
+    size_t others = samples_in(lower);
+    size_t most = own * others;
+    for (size_t i = 1; i <= own; i++) {
+        for (size_t won = most; won >= others + i; won--)
+            orders[won] -= orders[won - others - i];
+        for (size_t won = i; won <= most; won++)
+            orders[won] += orders[won - i];
+    }
+    size_t seen = pairs_won(higher, lower);
+    uint64_t all = 0;
+    uint64_t as_many = 0;
+    for (size_t won = 0; won <= most; won++) {
+        all += orders[won];
+        as_many += won >= seen ? orders[won] : 0;
+    }
+    return (double)as_many / (double)all;
+}
+
 static int ascending(const void *left, const void *right)
 {
     double a = *(const double *)left;
     double b = *(const double *)right;
     return (a > b) - (a < b);
+}
+
+double discovery_threshold(double *chances, size_t count, double level)
+{
+    qsort(chances, count, sizeof *chances, ascending);
+    size_t rank = count;
+    while (rank > 1 && chances[rank - 1] > level * (double)rank / (double)count)
+        rank--;
+    return count ? level * (double)rank / (double)count : level;
 }
 
 double median_of(const value *samples)

@@ -6,14 +6,6 @@
 
 enum { WRAP_AT = 100 };
 
-char *single_line(const char *text)
-{
-    char *line = printable(text, strlen(text));
-    for (char *at = line; (at = strpbrk(at, "\n\t"));)
-        *at = ' ';
-    return line;
-}
-
 static void heading(FILE *out, int level, const char *text)
 {
     OWNED char *line = single_line(text);
@@ -54,11 +46,11 @@ static void table(FILE *out, const value *rows)
     OWNED size_t *widths = allocated(calloc(columns + 1, sizeof *widths));
     EACH (row, rows)
         EACH (text, row)
-            if (strlen(text_of(text)) > widths[text_index])
-                widths[text_index] = strlen(text_of(text));
+            if (strlen(entry_text(text)) > widths[text_index])
+                widths[text_index] = strlen(entry_text(text));
     EACH (row, rows) {
         EACH (text, row) {
-            OWNED char *line = single_line(text_of(text));
+            OWNED char *line = single_line(entry_text(text));
             fprintf(out, "  %-*s", text_index + 1 < columns ? (int)widths[text_index] : 0, line);
         }
         fputc('\n', out);

@@ -11,13 +11,17 @@ struct writer {
     void (*item)(FILE *out, const char *text);
     /* Verbatim lines below the last item. */
     void (*details)(FILE *out, const value *lines);
-    /* Lists of texts; the first is the header. */
+    /* Lists of entries; the first is the header. An entry is a text or a linked text. */
     void (*table)(FILE *out, const value *rows);
     size_t allocators_across;
 };
 
 extern const struct writer terminal_writer;
 extern const struct writer markdown_writer;
+
+/* An entry that points to the `evidence` of `source`, if it has any. */
+value *linked_text(const char *text, const value *source);
+const char *entry_text(value *entry);
 
 /* `text` as one printable line. */
 char *single_line(const char *text);

@@ -1,0 +1,200 @@
+#include "check.h"
+
+#include "cell_record.h"
+#include "gaps.h"
+#include "labels.h"
+#include "pairing.h"
+#include "protocol.h"
+#include "run_record.h"
+#include "scope.h"
+#include "states.h"
+#include "text.h"
+
+enum { MOST_PAIRWISE_DRIVERS = 8 };
+
+static value *side_entry(const value *cell)
+{
+    static const char *const kept[] = {"id",     "fingerprint", "verdict",         "reason",
+                                       "trials", "failures",    "libcuda_version", "kernel_module",
+                                       "host",   "date",        "evidence",        "replay",
+                                       NULL};
+    if (!cell)
+        return NULL;
+    value *entry = new_object();
+    for (const char *const *key = kept; *key; key++)
+        set(entry, *key, shared(field(cell, *key)));
+    OWNED char *rate = cell_rate(cell);
+    set_text(entry, "rate", rate);
+    return entry;
+}
+
+static void add_cause(value *entry, const value *cell, const value *issues)
+{
+    set(entry, "blame", shared(field(cell, "blame")));
+    const value *issue = NULL;
+    EACH (outcome, field(cell, "outcomes"))
+        if (!issue && field(outcome, "known_issue"))
+            issue = find(issues, "id", text_at(outcome, "known_issue"));
+    set_text(entry, "known_issue", text_at(issue, "id"));
+    set_text(entry, "workaround", text_at(issue, "workaround"));
+}
+
+static value *pair_entry(const struct question *question, const value *pair, const value *issues)
+{
+    static const char *const kept[] = {"state",       "because", "p_value",
+                                       "interleaved", "metrics", NULL};
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    value *entry = new_object();
+    for (const char *const *axis = cell_axes; *axis; axis++)
+        set(entry, *axis, shared(field(to ? to : from, *axis)));
+    OWNED char *label = label_without(to ? to : from, question->axis);
+    set_text(entry, "label", label);
+    for (const char *const *key = kept; *key; key++)
+        set(entry, *key, shared(field(pair, *key)));
+    set(entry, "from", side_entry(from));
+    set(entry, "to", side_entry(to));
+    add_cause(entry, integer_at(to, "failures") ? to : from, issues);
+    return entry;
+}
+
+static void add_cells(value *verdict, const struct question *question, const value *pairs,
+                      const value *issues)
+{
+    value *counts = object_at(verdict, "counts");
+    value *cells = list_at(verdict, "cells");
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        set_integer(counts, state_name(state), 0);
+        EACH (pair, pairs) {
+            if (!has_text(pair, "state", state_name(state)))
+                continue;
+            increase(counts, state_name(state), 1);
+            push(cells, pair_entry(question, pair, issues));
+        }
+    }
+}
+
+/* An unknown answer does not excuse a regression that is known. */
+static void add_answer(value *verdict)
+{
+    const value *counts = field(verdict, "counts");
+    const value *reasons = field(verdict, "reasons");
+    int64_t fresh = integer_at(counts, "new");
+    int64_t worse = integer_at(counts, "worse");
+    OWNED char *failures = counted(fresh, "new failure");
+    OWNED char *cells =
+        counted(fresh || worse ? worse : (int64_t)length_of(field(verdict, "cells")), "cell");
+    OWNED char *headline = fresh || worse       ? format("%s, %s worse", failures, cells)
+                           : length_of(reasons) ? format("%s", text_of(item_at(reasons, 0)))
+                                                : format("%s compared", cells);
+    enum exit_code code = fresh || worse       ? EXIT_NEW_FAILURE
+                          : length_of(reasons) ? EXIT_NO_ANSWER
+                                               : EXIT_NOTHING_NEW;
+    set_text(verdict, "verdict",
+             code == EXIT_NEW_FAILURE ? "regressed"
+             : code == EXIT_NO_ANSWER ? "unknown"
+                                      : "no-regression");
+    set_text(verdict, "headline", headline);
+    set_integer(verdict, "exit_code", code);
+}
+
+static void note_doubtful_runs(value *notes, const value *pairs, const value *headers)
+{
+    HELD value *runs = new_object();
+    EACH (pair, pairs)
+        for (enum side side = FROM; side <= TO; side++)
+            set_flag(runs, text_at(cell_on(pair, side), "last_run"), true);
+    EACH (header, headers) {
+        if (!field(runs, text_at(header, "run")))
+            continue;
+        OWNED char *cut = format("the run %s did not finish", text_at(header, "run"));
+        if (!field(header, "finished"))
+            push_once(notes, cut);
+        if (flag_at(header, "test_double"))
+            push_once(notes, "some of this was measured on a test double");
+    }
+}
+
+value *check(const struct question *question, const struct findings *findings,
+             const struct launcher *launcher)
+{
+    struct sides sides = sides_of(question, findings->cells);
+    HELD value *pairs = pairs_of(question, &sides);
+    decide_states(question, pairs);
+    struct gaps gaps = gaps_of(question, &sides, pairs);
+    EACH (problem, findings->problems)
+        push(gaps.reasons, shared(problem));
+    note_doubtful_runs(sides.notes, pairs, launcher ? launcher->headers : NULL);
+
+    value *verdict = new_object();
+    set_integer(verdict, "schema", RECORD_SCHEMA);
+    set(verdict, "verdict", NULL);
+    set(verdict, "headline", NULL);
+    set_text(verdict, "axis", question->axis);
+    set_text(verdict, "from",
+             sides.named[FROM] ? text_of(sides.named[FROM]) : question->asked[FROM]);
+    set_text(verdict, "to", sides.named[TO] ? text_of(sides.named[TO]) : question->asked[TO]);
+    set(verdict, "on_record", shared(sides.on_record));
+    set(verdict, "notes", shared(sides.notes));
+    set(verdict, "reasons", gaps.reasons);
+    set(verdict, "commands", launcher ? commands_for(gaps.wanted, launcher) : new_list());
+    add_scope(verdict, question, &sides, pairs);
+    add_cells(verdict, question, pairs, findings->issues);
+    add_answer(verdict);
+    json_object_put(gaps.wanted);
+    sides_release(&sides);
+    return verdict;
+}
+
+/* The published tables must not change with the clock, so no evidence is too old for them. */
+static value *check_drivers(const struct findings *findings, value *from, value *to)
+{
+    struct question question = {.axis = "driver",
+                                .asked = {text_of(from), text_of(to)},
+                                .user_mode_only = true,
+                                .threshold = DEFAULT_THRESHOLD};
+    return check(&question, findings, NULL);
+}
+
+/* One that NVIDIA refuses on every host must not stand between two that ran. */
+static value *answering_drivers(const value *cells)
+{
+    HELD value *answered = new_list();
+    EACH (cell, cells)
+        if (has_answer(cell))
+            push(answered, shared(cell));
+    return driver_versions(answered);
+}
+
+value *neighbour_checks(const struct findings *findings)
+{
+    static const char *const kept[] = {"from", "to", "user_mode_only", "counts", "numbers", NULL};
+    value *changes = new_list();
+    HELD value *versions = answering_drivers(findings->cells);
+    for (size_t i = 1; i < length_of(versions); i++) {
+        HELD value *verdict =
+            check_drivers(findings, item_at(versions, i - 1), item_at(versions, i));
+        value *change = new_object();
+        copy_fields(change, verdict, kept);
+        value *cells = list_at(change, "cells");
+        EACH (cell, field(verdict, "cells"))
+            if (state_of(cell) <= STATE_SUSPECT || state_of(cell) == STATE_FIXED)
+                push(cells, shared(cell));
+        push(changes, change);
+    }
+    return changes;
+}
+
+value *pairwise_checks(const struct findings *findings)
+{
+    value *verdicts = new_list();
+    HELD value *versions = driver_versions(findings->cells);
+    size_t count = length_of(versions);
+    size_t first = count > MOST_PAIRWISE_DRIVERS ? count - MOST_PAIRWISE_DRIVERS : 0;
+    for (size_t from = first; from < count; from++)
+        for (size_t to = first; to < count; to++)
+            if (from != to)
+                push(verdicts,
+                     check_drivers(findings, item_at(versions, from), item_at(versions, to)));
+    return verdicts;
+}

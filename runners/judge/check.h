@@ -1,0 +1,21 @@
+/* The upgrade verdict. No I/O. */
+#pragma once
+
+#include "commands.h"
+#include "question.h"
+
+struct findings {
+    const value *cells;    /* merged (merge.h) */
+    const value *issues;   /* they give the workarounds, and decide nothing */
+    const value *problems; /* with the records */
+};
+
+/* The object that `check --json` prints. With no launcher it has no commands. */
+value *check(const struct question *question, const struct findings *findings,
+             const struct launcher *launcher);
+
+/* The verdicts from each driver on record to the next, on the cells that ran on both. */
+value *neighbour_checks(const struct findings *findings);
+
+/* The verdicts between any two of the newest drivers on record. */
+value *pairwise_checks(const struct findings *findings);

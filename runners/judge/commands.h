@@ -1,0 +1,15 @@
+/* The few commands that run exactly some cells. No I/O. */
+#pragma once
+
+#include "value.h"
+
+struct launcher {
+    const char *program;
+    const value *options;        /* that every command gets, such as --results DIR */
+    const value *headers;        /* of the runs on record */
+    const value *ordinary_cases; /* all that a glob would select and that use CUDA harmlessly */
+};
+
+/* A list of {host, command}. Each of `wanted` has a cell's axes, `host`, `trials`, `require_gpu`,
+ * the ids of `runs` that knew its builds, and maybe `confirm_trials`, `duration` and `timeout`. */
+value *commands_for(const value *wanted, const struct launcher *launcher);

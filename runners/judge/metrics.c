@@ -1,0 +1,66 @@
+#include "metrics.h"
+
+#include "statistics.h"
+#include "text.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#define PEAK_RSS "peak_rss_kib"
+
+/* Below these, a rise is a large part of nothing. The first is what the cases call a leak. */
+static double least_rise(const char *metric)
+{
+    if (fnmatch("*_bytes_per_call", metric, 0) == 0)
+        return 16;
+    return fnmatch("*_kib", metric, 0) == 0 ? 16 * 1024 : 0;
+}
+
+static void add_change(value *changes, const char *metric, const value *from, const value *to,
+                       double threshold)
+{
+    const value *before = field(field(from, "metrics"), metric);
+    const value *after = field(field(to, "metrics"), metric);
+    if (!length_of(before) || !length_of(after) || find(changes, "metric", metric))
+        return;
+    double base = median_of(before);
+    double rise = median_of(after) - base;
+    if (!isfinite(rise))
+        return;
+    size_t samples = length_of(before) < length_of(after) ? length_of(before) : length_of(after);
+    value *change = new_object();
+    set_text(change, "metric", metric);
+    set(change, "from", new_number(base));
+    set(change, "to", new_number(base + rise));
+    set(change, "change", base > 0 && isfinite(rise / base) ? new_number(rise / base) : NULL);
+    set_integer(change, "samples", (int64_t)samples);
+    if (rise > threshold * fabs(base) && rise >= least_rise(metric))
+        set(change, "p_value", new_number(chance_of_shift(after, before)));
+    push(changes, change);
+}
+
+value *metric_changes(const value *from, const value *to, double threshold)
+{
+    value *changes = new_list();
+    EACH (metric, field(to, "measures"))
+        add_change(changes, text_of(metric), from, to, threshold);
+    /* What a case that loops for a time comes to depends on how often it got round. */
+    if (!field(to, "duration"))
+        add_change(changes, PEAK_RSS, from, to, threshold);
+    return changes;
+}
+
+char *short_number(double number)
+{
+    return format(fabs(number) < 100 ? "%.3g" : "%.0f", number);
+}
+
+char *metric_sentence(const value *change)
+{
+    OWNED char *from = short_number(number_at(change, "from"));
+    OWNED char *to = short_number(number_at(change, "to"));
+    char *sentence = format("%s %s -> %s", text_at(change, "metric"), from, to);
+    if (field(change, "change"))
+        append(&sentence, " ", "(%+.0f%%)", 100 * number_at(change, "change"));
+    return sentence;
+}

@@ -1,0 +1,15 @@
+/* How a cell's numbers moved between the two sides of a pair. More is always worse. No I/O. */
+#pragma once
+
+#include "value.h"
+
+/* A list of {metric, from, to, change, samples}: the medians, the change as a fraction (null if it
+ * has none), and the smaller count of samples. One that rose by more than `threshold` also has
+ * `p_value`, the chance that noise would do that. */
+value *metric_changes(const value *from, const value *to, double threshold);
+
+/* "host_pointer_ns 626 -> 1308 (+109%)" */
+char *metric_sentence(const value *change);
+
+/* With as many digits as a reader needs. */
+char *short_number(double number);

@@ -1,0 +1,135 @@
+/* The top of the table: what works on each driver, and what changed from one to the next. */
+#include "page.h"
+
+#include "labels.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+enum { LISTED_CHANGES = 30 };
+
+static const char *status_words(const value *standing)
+{
+    static const char *const words[][2] = {
+        {"works", "works"},
+        {"caveats", "works, with caveats"},
+        {"broken", "BROKEN"},
+        {"broken-with-glibc", "fails as glibc does"},
+        {"unsupported", "unsupported"},
+        {"not-tested", "not tested"},
+    };
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (has_text(standing, "status", words[i][0]))
+            return words[i][1];
+    return "";
+}
+
+static value *new_table(const char *const *titles)
+{
+    value *table = new_list();
+    push(table, new_list());
+    for (; *titles; titles++)
+        push(item_at(table, 0), new_text(*titles));
+    return table;
+}
+
+static value *standing_row(const value *standing)
+{
+    OWNED char *allocator = allocator_label(standing);
+    OWNED char *day = day_of(standing);
+    OWNED char *counts = counted(integer_at(standing, "cases"), "case");
+    append(&counts, ", ", "%" PRId64 "/%" PRId64, integer_at(standing, "failures"),
+           integer_at(standing, "trials"));
+    value *row = new_list();
+    push(row, new_text(allocator));
+    push(row, new_text(status_words(standing)));
+    push(row, linked_text(counts, standing));
+    push(row, new_text(day));
+    push(row, new_text(text_at(standing, "summary")));
+    return row;
+}
+
+static char *title_of(const value *standing)
+{
+    OWNED char *driver = driver_label(standing);
+    return format("Driver %s%s on: %s", driver,
+                  flag_at(standing, "user_mode_only") ? ", user-mode library only," : "",
+                  text_at(standing, "host"));
+}
+
+static void write_standings(const struct page *page, const value *standings)
+{
+    static const char *const titles[] = {"allocator", "standing",   "failures/trials",
+                                         "date",      "what fails", NULL};
+    page->writer->heading(page->out, 1, "What works");
+    page->writer->paragraph(
+        page->out,
+        "BROKEN: documented use crashes, hangs or corrupts data, or most of it fails. Caveats: "
+        "something else fails that works under glibc. What fails under glibc too stands in glibc's "
+        "line, and does not count against the others. A pair that is not listed was not tested.");
+    HELD value *table = NULL;
+    EACH (standing, standings) {
+        OWNED char *title = title_of(standing);
+        OWNED char *next = title_of(item_at(standings, standing_index + 1));
+        table = table ? table : new_table(titles);
+        push(table, standing_row(standing));
+        if (same(title, next))
+            continue;
+        page->writer->heading(page->out, 2, title);
+        page->writer->table(page->out, table);
+        json_object_put(table);
+        table = NULL;
+    }
+}
+
+static value *side_entry(const value *side)
+{
+    OWNED char *day = day_of(side);
+    OWNED char *text = side ? format("%s, %s", text_at(side, "rate"), day) : format("-");
+    return linked_text(text, side);
+}
+
+static void write_change(const struct page *page, const value *change)
+{
+    const value *counts = field(change, "counts");
+    const value *cells = field(change, "cells");
+    OWNED char *title = format("%s to %s%s", text_at(change, "from"), text_at(change, "to"),
+                               flag_at(change, "user_mode_only") ? ", user-mode library only" : "");
+    OWNED char *sentence = state_counts(counts);
+    page->writer->heading(page->out, 2, title);
+    page->writer->paragraph(page->out, sentence);
+
+    HELD value *table = new_table((const char *const[]){"change", "cell", text_at(change, "from"),
+                                                        text_at(change, "to"), "why", NULL});
+    EACH (cell, cells) {
+        if (!page->in_full && cell_index >= LISTED_CHANGES)
+            break;
+        value *row = new_list();
+        push(row, shared(field(cell, "state")));
+        push(row, shared(field(cell, "label")));
+        push(row, side_entry(field(cell, "from")));
+        push(row, side_entry(field(cell, "to")));
+        push(row, new_text(text_at(cell, "because")));
+        push(table, row);
+    }
+    if (length_of(cells))
+        page->writer->table(page->out, table);
+    OWNED char *more =
+        format("%zu more; --all lists them.", length_of(cells) + 1 - length_of(table));
+    if (length_of(cells) >= length_of(table))
+        page->writer->paragraph(page->out, more);
+}
+
+void page_overview(const struct page *page, const value *report)
+{
+    if (length_of(field(report, "standings")))
+        write_standings(page, field(report, "standings"));
+    if (!length_of(field(report, "changes")))
+        return;
+    page->writer->heading(page->out, 1, "What changed between drivers");
+    page->writer->paragraph(page->out,
+                            "A suspect needs more trials. For the verdict on your own stack, "
+                            "run ./allocmatrix check --from A --to B with its selectors.");
+    EACH (change, field(report, "changes"))
+        write_change(page, change);
+}

@@ -1,0 +1,45 @@
+/* Lays rows and columns out in blocks that are no wider than the page. */
+#include "page.h"
+
+static const char *column_title(const value *columns, const value *column)
+{
+    EACH (other, columns)
+        if (other != column && has_text(other, "allocator", text_at(column, "allocator")))
+            return text_at(column, "label");
+    return text_at(column, "allocator");
+}
+
+static void write_block(const struct page *page, const value *rows, const value *columns,
+                        size_t first, value *(*entry_for)(const value *row, const value *cell))
+{
+    size_t end = first + page->writer->allocators_across;
+    end = end < length_of(columns) ? end : length_of(columns);
+    HELD value *table = new_list();
+    value *header = new_list();
+    push(table, header);
+    push(header, new_text("case"));
+    for (size_t i = first; i < end; i++)
+        push(header, new_text(column_title(columns, item_at(columns, i))));
+
+    EACH (row, rows) {
+        HELD value *line = new_list();
+        push(line, shared(field(row, "label")));
+        bool any = false;
+        for (size_t i = first; i < end; i++) {
+            const value *cell = field(field(row, "cells"), text_at(item_at(columns, i), "label"));
+            any = any || cell;
+            push(line, entry_for(row, cell));
+        }
+        if (any)
+            push(table, shared(line));
+    }
+    if (length_of(table) > 1)
+        page->writer->table(page->out, table);
+}
+
+void page_table(const struct page *page, const value *rows, const value *columns,
+                value *(*entry_for)(const value *row, const value *cell))
+{
+    for (size_t first = 0; first < length_of(columns); first += page->writer->allocators_across)
+        write_block(page, rows, columns, first, entry_for);
+}

@@ -1,0 +1,173 @@
+#include "pairing.h"
+
+#include "cell_record.h"
+#include "conditions.h"
+#include "labels.h"
+#include "text.h"
+
+static const char *const side_keys[] = {[FROM] = "from", [TO] = "to"};
+
+value *cell_on(const value *pair, enum side side)
+{
+    return field(pair, side_keys[side]);
+}
+
+bool has_answer(const value *cell)
+{
+    return cell_verified(cell) || has_text(cell, "last_verdict", "pass");
+}
+
+/* The cell's axes, without the one that was asked about. `link` replaces its own if given. */
+static char *row_of(const struct question *question, const value *cell, const char *link)
+{
+    char *row = NULL;
+    for (const char *const *axis = cell_axes; *axis; axis++)
+        if (!asks_about(question, *axis))
+            append(&row, " ", "%s", link && same(*axis, "link") ? link : text_at(cell, *axis));
+    return row;
+}
+
+/* By row, then site, then side: lists of cells, newest first. */
+static value *sort_into_rows(const struct question *question, const struct sides *sides)
+{
+    value *rows = new_object();
+    for (enum side side = FROM; side <= TO; side++) {
+        EACH (cell, sides->cells[side]) {
+            OWNED char *row = row_of(question, cell, NULL);
+            OWNED char *site = site_of(cell, question->axis);
+            push(list_at(object_at(object_at(rows, row), site), side_keys[side]), shared(cell));
+        }
+    }
+    return rows;
+}
+
+static value *differences_of(const struct question *question, const value *from, const value *to)
+{
+    value *differences = new_list();
+    if (from && to)
+        conditions_compare(from, to, question->axis, differences);
+    return differences;
+}
+
+static void add_pair(const struct question *question, value *pairs, value *from, value *to)
+{
+    value *pair = new_object();
+    set(pair, "from", shared(from));
+    set(pair, "to", shared(to));
+    set(pair, "differences", differences_of(question, from, to));
+    OWNED char *order =
+        format("%s %s", text_at(to ? to : from, "id"), text_at(from ? from : to, "host"));
+    append(&order, " ", "%s %s", text_at(from, "fingerprint"), text_at(to, "fingerprint"));
+    set_text(pair, "order", order);
+    set(pairs, order, pair);
+}
+
+/* The newest for each duration, of the newest sources. A run on the driver's own kernel module is
+ * the real upgrade, so it replaces those that were not. */
+static value *current_cells(const struct question *question, const value *cells)
+{
+    bool any_whole = false;
+    EACH (cell, cells)
+        any_whole |= has_own_module(cell) && (has_answer(cell) || !question->user_mode_only);
+    value *current = new_list();
+    EACH (cell, cells) {
+        bool is_replaced = any_whole && !has_own_module(cell);
+        EACH (newer, current)
+            is_replaced |=
+                number_at(newer, "duration") == number_at(cell, "duration") ||
+                !has_text(field(newer, "hashes"), "case", text_at(field(cell, "hashes"), "case"));
+        if (!is_replaced)
+            push(current, shared(cell));
+    }
+    return current;
+}
+
+/* Best is one that can be compared; then one from the same host, whose trials were interleaved with
+ * those of `to`; then one on its own kernel module; then the newest. */
+static value *counterpart(const struct question *question, const value *candidates, const value *to)
+{
+    value *best = NULL;
+    int best_score = -1;
+    EACH (cell, candidates) {
+        HELD value *differences = differences_of(question, cell, to);
+        int score = 8 * has_answer(cell) + 4 * !length_of(differences) +
+                    2 * (to && has_text(cell, "kernel_module", text_at(to, "kernel_module"))) +
+                    has_own_module(cell);
+        if (score > best_score) {
+            best = cell;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* Not every allocator has every link mode, so the preloaded one stands in. */
+static const value *preloaded_instead(const struct question *question, const value *rows,
+                                      const value *to)
+{
+    OWNED char *row = row_of(question, to, "preload");
+    OWNED char *site = site_of(to, question->axis);
+    return asks_about(question, "allocator") ? cell_on(field(field(rows, row), site), FROM) : NULL;
+}
+
+static bool lacks_link_mode(const struct question *question, const value *from)
+{
+    return asks_about(question, "allocator") && !has_text(from, "link", "preload") &&
+           !field(question->selection, "link");
+}
+
+/* So that the verdict can say what differs, and not just that the cell is missing. */
+static value *from_another_site(const value *row)
+{
+    EACH_FIELD (site, row)
+        if (!cell_on(VALUE(site), FROM))
+            return item_at(cell_on(VALUE(site), TO), 0);
+    return NULL;
+}
+
+static void pair_site(const struct question *question, const value *rows, const value *row,
+                      const value *site, value *pairs)
+{
+    const value *candidates = cell_on(site, FROM);
+    HELD value *current = current_cells(question, cell_on(site, TO));
+    if (!length_of(current)) {
+        value *from = counterpart(question, candidates, NULL);
+        if (!lacks_link_mode(question, from))
+            add_pair(question, pairs, from, from_another_site(row));
+        return;
+    }
+    if (!candidates)
+        candidates = preloaded_instead(question, rows, item_at(current, 0));
+
+    /* What was run for another duration too needs no counterpart, unless it failed. */
+    bool any_exact = false;
+    for (int exact_turn = 1; exact_turn >= 0; exact_turn--) {
+        EACH (to, current) {
+            value *from = counterpart(question, candidates, to);
+            HELD value *differences = differences_of(question, from, to);
+            bool is_exact = from && !length_of(differences);
+            bool is_needed = is_exact || integer_at(to, "failures") || (!any_exact && !to_index);
+            if (is_exact == exact_turn && is_needed)
+                add_pair(question, pairs, from, to);
+            any_exact |= is_exact;
+        }
+    }
+}
+
+value *pairs_of(const struct question *question, const struct sides *sides)
+{
+    HELD value *rows = sort_into_rows(question, sides);
+    /* A kind of host that never ran the first side has no part in the question. */
+    HELD value *sites = new_object();
+    EACH_FIELD (row, rows)
+        EACH_FIELD (site, VALUE(row))
+            if (cell_on(VALUE(site), FROM))
+                set_flag(sites, KEY(site), true);
+
+    HELD value *pairs = new_object();
+    EACH_FIELD (row, rows)
+        EACH_FIELD (site, VALUE(row))
+            if (field(sites, KEY(site)) || !first_field(sites))
+                pair_site(question, rows, VALUE(row), VALUE(site), pairs);
+    return sorted_values(pairs);
+}

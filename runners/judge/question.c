@@ -1,0 +1,151 @@
+#include "question.h"
+
+#include "protocol.h"
+#include "relatives.h"
+#include "selection.h"
+#include "text.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool asks_about(const struct question *question, const char *axis)
+{
+    return same(question->axis, axis);
+}
+
+/* 580 is a prefix of 580.178.04, and 58 is none. */
+static bool has_prefix(const char *version, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return length && starts_with(version, prefix) && (!version[length] || version[length] == '.');
+}
+
+bool selector_matches(const char *axis, value *glob, const value *cell)
+{
+    if (same(axis, "driver") && has_prefix(text_at(cell, "libcuda_version"), text_of(glob)))
+        return true;
+    return glob_matches(glob, selected_text(cell, axis));
+}
+
+static int by_version(const void *left, const void *right)
+{
+    return strverscmp(text_of(*(value *const *)left), text_of(*(value *const *)right));
+}
+
+static value *distinct(const value *cells, const char *key)
+{
+    value *texts = new_list();
+    EACH (cell, cells)
+        if (*text_at(cell, key) && !has_text(cell, key, "none"))
+            push_once(texts, text_at(cell, key));
+    json_object_array_sort(texts, by_version);
+    return texts;
+}
+
+value *driver_versions(const value *cells)
+{
+    return distinct(cells, "libcuda_version");
+}
+
+/* A name of the matrix that no record has is missing evidence, and no mistake. */
+static void require_known(const struct question *question, const char *axis, value *glob,
+                          const value *cells)
+{
+    EACH (cell, cells)
+        if (selector_matches(axis, glob, cell))
+            return;
+    EACH (name, field(question->names, axis))
+        if (glob_matches(glob, text_of(name)))
+            return;
+    HELD value *names = distinct(cells, same(axis, "gpu") ? "host_gpu" : axis);
+    OWNED char *choices = joined(names, ", ");
+    die(EXIT_BAD_INPUT, "--%s %s matches nothing; on record: %s", axis, text_of(glob),
+        *choices ? choices : "none");
+}
+
+static bool is_selected(const struct question *question, const value *cell)
+{
+    EACH_FIELD (axis, question->selection) {
+        /* A control has no toolkit or driver, and goes with any. */
+        bool matches = has_text(cell, KEY(axis), "none");
+        EACH (glob, VALUE(axis))
+            matches = matches || selector_matches(KEY(axis), glob, cell);
+        if (!matches)
+            return false;
+    }
+    return true;
+}
+
+static bool has_name(const struct question *question, enum side side, const value *cell)
+{
+    const char *name = text_at(cell, question->axis);
+    return strcasecmp(name, question->asked[side]) == 0 && !same(name, "none");
+}
+
+static bool answers_to(const struct question *question, enum side side, const value *cell)
+{
+    return has_name(question, side, cell) ||
+           (asks_about(question, "driver") &&
+            has_prefix(text_at(cell, "libcuda_version"), question->asked[side]));
+}
+
+/* Versions are never pooled: a prefix or a name that several have means the newest of them. */
+static void take_side(const struct question *question, enum side side, const value *cells,
+                      struct sides *sides)
+{
+    const char *key = asks_about(question, "driver") ? "libcuda_version" : question->axis;
+    HELD value *candidates = new_list();
+    EACH (cell, cells)
+        if (answers_to(question, side, cell))
+            push(candidates, shared(cell));
+    HELD value *names = distinct(candidates, key);
+    size_t count = length_of(names);
+    /* "--from 580 --to 580.178" means the 580 before that one. */
+    if (side == FROM && count > 1 &&
+        same(text_of(item_at(names, count - 1)), text_of(sides->named[TO])))
+        count--;
+    sides->named[side] = count ? shared(item_at(names, count - 1)) : NULL;
+    if (length_of(names) > 1) {
+        OWNED char *all = joined(names, ", ");
+        OWNED char *note = format("%s was read as %s; on record: %s", question->asked[side],
+                                  text_of(sides->named[side]), all);
+        push(sides->notes, new_text(note));
+    }
+
+    sides->cells[side] = new_list();
+    EACH (cell, count ? candidates : NULL)
+        if (has_text(cell, key, text_of(sides->named[side])) && is_selected(question, cell))
+            push(sides->cells[side], shared(cell));
+    sort_newest_first(sides->cells[side]);
+}
+
+struct sides sides_of(const struct question *question, const value *cells)
+{
+    EACH_FIELD (axis, length_of(cells) ? question->selection : NULL)
+        EACH (glob, VALUE(axis))
+            require_known(question, KEY(axis), glob, cells);
+
+    struct sides sides = {
+        .on_record = asks_about(question, "driver") ? driver_versions(cells)
+                                                    : distinct(cells, question->axis),
+        .notes = new_list(),
+    };
+    take_side(question, TO, cells, &sides);
+    take_side(question, FROM, cells, &sides);
+    EACH (cell, sides.cells[FROM])
+        if (answers_to(question, TO, cell) &&
+            same(text_of(sides.named[FROM]), text_of(sides.named[TO])))
+            die(EXIT_BAD_INPUT, "--from %s and --to %s are both %s", question->asked[FROM],
+                question->asked[TO], text_of(sides.named[TO]));
+    return sides;
+}
+
+void sides_release(struct sides *sides)
+{
+    for (enum side side = FROM; side <= TO; side++) {
+        json_object_put(sides->cells[side]);
+        json_object_put(sides->named[side]);
+    }
+    json_object_put(sides->on_record);
+    json_object_put(sides->notes);
+}

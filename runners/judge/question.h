@@ -1,0 +1,41 @@
+/* What `check` is asked, and the cells on each side of it. No I/O. */
+#pragma once
+
+#include "value.h"
+
+#include <time.h>
+
+enum side { FROM, TO };
+
+struct question {
+    const char *axis;       /* driver, allocator, toolkit or platform */
+    const char *asked[2];   /* for each side a name, or a driver's version or its prefix */
+    const value *selection; /* globs by axis, and under `gpu`; may be NULL */
+    const value *names;     /* the matrix's, by axis, and its `ordinary_cases`; may be NULL */
+    bool user_mode_only;    /* the new kernel module need not have been tested */
+    double max_rate;        /* that clean cells must be bounded below; 0 for none */
+    double threshold;       /* by which a metric must be worse, as a fraction */
+    double max_age;         /* in days; 0 for no limit */
+    time_t now;
+};
+
+#define DEFAULT_THRESHOLD 0.25
+
+struct sides {
+    value *cells[2]; /* those that the selectors leave, newest first */
+    value *named[2]; /* what was asked for, resolved: a version or a name; NULL if no cell has it */
+    value *on_record; /* every version or name that the axis has */
+    value *notes;     /* sentences on how the question was read */
+};
+
+/* Dies if a selector is misspelt, or if both sides are one. */
+struct sides sides_of(const struct question *question, const value *cells);
+void sides_release(struct sides *sides);
+
+bool asks_about(const struct question *question, const char *axis);
+
+/* Whether one glob of the selection matches the cell. A driver goes by its name or its version. */
+bool selector_matches(const char *axis, value *glob, const value *cell);
+
+/* The versions of the drivers among `cells`, oldest first. */
+value *driver_versions(const value *cells);

@@ -1,0 +1,82 @@
+#include "rates.h"
+
+#include "cell_record.h"
+#include "text.h"
+
+/* Which signal a damaged heap ends in is a matter of chance, so all crashes of a phase are alike.
+ */
+static bool same_kind(const value *one, const value *other)
+{
+    return has_text(one, "outcome", text_at(other, "outcome")) &&
+           has_text(one, "phase", text_at(other, "phase")) &&
+           (has_text(one, "outcome", "crash") || has_text(one, "code", text_at(other, "code")));
+}
+
+static bool shows_kind(const value *cell, const value *entry)
+{
+    EACH (own, field(cell, "outcomes"))
+        if (same_kind(own, entry))
+            return true;
+    return false;
+}
+
+/* Counts the failures of kinds that `unless_in` does not show. Invalid trials say nothing. */
+static struct rate count_trials(const value *cell, const char *counter, const value *unless_in)
+{
+    struct rate rate = {0, 0};
+    EACH (entry, field(cell, "outcomes")) {
+        enum outcome outcome = outcome_at(entry, "outcome");
+        if (is_failure(outcome) || outcome == OUTCOME_PASS)
+            rate.trials += integer_at(entry, counter);
+        if (is_failure(outcome) && !shows_kind(unless_in, entry))
+            rate.failures += integer_at(entry, counter);
+    }
+    return rate;
+}
+
+static const char *counter_of(const value *cell)
+{
+    bool confirmed = integer_at(cell, "failures") && count_trials(cell, "confirming", NULL).trials;
+    return confirmed ? "confirming" : "count";
+}
+
+struct rate rate_of(const value *cell)
+{
+    return count_trials(cell, counter_of(cell), NULL);
+}
+
+const value *baseline_of(const value *from, const value *to)
+{
+    const value *control = find(field(to, "controls"), "id", text_at(from, "id"));
+    if (!control || !cell_verified(control) ||
+        !has_text(control, "libcuda_version", text_at(from, "libcuda_version")))
+        return from;
+    /* Only a race's rate drifts, and a cell that never failed has shown no race. */
+    bool none_failed = !integer_at(from, "failures") && !integer_at(control, "failures");
+    return none_failed && rate_of(from).trials >= rate_of(control).trials ? from : control;
+}
+
+struct excess excess_of(const value *to, const value *from, const value *baseline)
+{
+    struct rate before = rate_of(baseline);
+    struct rate after = rate_of(to);
+    struct rate novel = count_trials(to, counter_of(to), from);
+    /* The interleaved trials may have shown a kind that the cell's own did not. */
+    struct rate beside = count_trials(to, counter_of(to), baseline);
+    novel = beside.failures < novel.failures ? beside : novel;
+
+    double of_all = chance_of_excess(after, before);
+    double of_novel = chance_of_excess(novel, (struct rate){0, before.trials});
+    bool two_tests = novel.failures && (novel.failures < after.failures || before.failures);
+    bool is_new = novel.failures && of_novel <= of_all;
+    return (struct excess){
+        .chance = (is_new ? of_novel : of_all) * (two_tests ? 2 : 1),
+        .confirmed = same(counter_of(to), "confirming") && after.failures,
+        .is_new = is_new,
+        .every_time = novel.failures == novel.trials &&
+                      integer_at(to, "failures") == integer_at(to, "trials") &&
+                      beyond_luck(of_novel),
+        .is_graver = outcome_at(to, "verdict") > outcome_at(from, "verdict") &&
+                     outcome_at(to, "verdict") > outcome_at(baseline, "verdict"),
+    };
+}

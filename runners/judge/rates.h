@@ -1,0 +1,22 @@
+/* Whether a cell fails on the second side of a pair in a way that it did not on the first. No I/O.
+ */
+#pragma once
+
+#include "statistics.h"
+
+/* The counts that a rate is taken from: for a cell that failed, the confirming trials if it has
+ * any, because screening picked it for having failed. */
+struct rate rate_of(const value *cell);
+
+/* The counts that speak for `from`: its trials that alternated with those of `to`, if any did. */
+const value *baseline_of(const value *from, const value *to);
+
+struct excess {
+    double chance;   /* of as large an excess by luck, corrected for the kinds that were tested */
+    bool confirmed;  /* it failed in confirming trials too */
+    bool is_new;     /* the excess is of a kind that the baseline never showed */
+    bool every_time; /* each trial failed in that new way, which luck would seldom do */
+    bool is_graver;  /* it has an outcome that is worse than any of the baseline's */
+};
+
+struct excess excess_of(const value *to, const value *from, const value *baseline);

@@ -1,0 +1,123 @@
+#include "request.h"
+
+#include "known.h"
+#include "protocol.h"
+#include "text.h"
+
+#include <getopt.h>
+#include <string.h>
+
+void die_of_usage(void)
+{
+    die(EXIT_BAD_INPUT,
+        "usage: allocmatrix-judge run|merge|report [SHOWN] [--expect=LABEL]... "
+        "[--replay-with=COMMAND] RECORDS\n"
+        "       allocmatrix-judge check [SHOWN] --from=A --to=B [--axis=AXIS] [--user-mode-only]\n"
+        "         [--max-rate=F] [--threshold=F] [--max-age=DAYS] [--names=FILE]\n"
+        "         [--launcher=PROGRAM] [--run-option=WORD]... RECORDS\n"
+        "       allocmatrix-judge publish|publish-changes --into=FOLDER RECORDS\n"
+        "       allocmatrix-judge tables --into=FOLDER [--known=FILE] RECORDS\n"
+        "SHOWN: [--known=FILE] [--format=terminal|markdown|html|json] [--all] "
+        "[--select=AXIS=GLOB]...");
+}
+
+static void add_selector(value *selection, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        die_of_usage();
+    OWNED char *axis = format("%.*s", (int)(equals - text), text);
+    push(list_at(selection, axis), new_text(equals + 1));
+}
+
+static value *read_names(const char *path)
+{
+    OWNED char *text = read_file(path);
+    value *names = text ? parse_object(text) : NULL;
+    if (!names)
+        die(EXIT_BAD_INPUT, "%s does not hold the names of a matrix", path);
+    return names;
+}
+
+/* Returns whether the option is one of `check`'s question. */
+static bool take_question(struct question *question, const char *name, const char *text)
+{
+    if (same(name, "from") || same(name, "to"))
+        question->asked[same(name, "to") ? TO : FROM] = text;
+    else if (same(name, "axis"))
+        question->axis = text;
+    else if (same(name, "user-mode-only"))
+        question->user_mode_only = true;
+    else if (same(name, "max-rate"))
+        question->max_rate = strtod(text, NULL);
+    else if (same(name, "threshold"))
+        question->threshold = strtod(text, NULL);
+    else if (same(name, "max-age"))
+        question->max_age = strtod(text, NULL);
+    else
+        return false;
+    return true;
+}
+
+static void take_option(struct request *request, const char *name, const char *text)
+{
+    if (same(name, "known") && !request->issues)
+        request->issues = known_read(text);
+    else if (same(name, "names") && !request->names)
+        request->names = read_names(text);
+    else if (same(name, "format"))
+        request->format = text;
+    else if (same(name, "select"))
+        add_selector(request->selection, text);
+    else if (same(name, "into"))
+        request->publish_to = text;
+    else if (same(name, "replay-with"))
+        request->replay_with = text;
+    else if (same(name, "launcher"))
+        request->launcher = text;
+    else if (same(name, "run-option"))
+        push(request->run_options, new_text(text));
+    else if (same(name, "expect"))
+        push(request->labels, new_text(text));
+    else if (same(name, "all"))
+        request->in_full = true;
+    else if (!take_question(&request->question, name, text))
+        die_of_usage();
+}
+
+void request_read(struct request *request, int count, char **arguments)
+{
+    static const char *const valued[] = {
+        "known",  "names", "format", "select", "into",     "replay-with", "launcher", "run-option",
+        "expect", "from",  "to",     "axis",   "max-rate", "threshold",   "max-age"};
+    struct option options[COUNT(valued) + 3] = {{.name = "all"}, {.name = "user-mode-only"}};
+    for (size_t i = 0; i < COUNT(valued); i++)
+        options[i + 2] = (struct option){.name = valued[i], .has_arg = required_argument};
+    *request = (struct request){
+        .format = "terminal",
+        .launcher = "./allocmatrix",
+        .run_options = new_list(),
+        .selection = new_object(),
+        .labels = new_list(),
+        .paths = new_list(),
+        .question = {.axis = "driver", .threshold = DEFAULT_THRESHOLD, .now = time(NULL)},
+    };
+    for (int index, found; (found = getopt_long(count, arguments, "", options, &index)) != -1;) {
+        if (found == '?')
+            die_of_usage();
+        take_option(request, options[index].name, optarg);
+    }
+    request->question.selection = request->selection;
+    request->question.names = request->names;
+    request->verb = optind < count ? arguments[optind] : "";
+    for (int i = optind + 1; i < count; i++)
+        push(request->paths, json_object_new_string(arguments[i]));
+}
+
+void request_release(struct request *request)
+{
+    value *owned[] = {request->run_options, request->issues, request->names,
+                      request->selection,   request->labels, request->paths};
+    for (size_t i = 0; i < COUNT(owned); i++)
+        json_object_put(owned[i]);
+}

@@ -1,0 +1,185 @@
+#include "standings.h"
+
+#include "cell_record.h"
+#include "labels.h"
+#include "relatives.h"
+#include "text.h"
+
+/* Sets of case names, and what they come to. */
+struct tally {
+    value *answered;
+    value *own;    /* failures that glibc does not share; under glibc, all */
+    value *shared; /* the others */
+    const value *own_breakage;
+    const value *shared_breakage;
+    const value *refusal;
+    int refusals, answers, invalid;
+};
+
+/* A hazard or a control does what nobody promised would work, and an error can be handled. */
+static bool breaks_contract(const value *cell)
+{
+    return has_text(cell, "kind", "contract") && outcome_at(cell, "verdict") > OUTCOME_FAIL;
+}
+
+static void count_cell(struct tally *tally, value *cell)
+{
+    const char *name = text_at(cell, "case");
+    tally->invalid += cell_has_invalid(cell);
+    if (has_text(cell, "verdict", "unsupported"))
+        tally->refusal = cell;
+    tally->refusals += has_text(cell, "verdict", "unsupported");
+    tally->answers += cell_verified(cell) && !has_text(cell, "driver", "none");
+    if (cell_verified(cell) && !has_text(cell, "driver", "none"))
+        set_flag(tally->answered, name, true);
+    if (!integer_at(cell, "failures"))
+        return;
+    bool is_shared = flag_at(cell, "shared_with_glibc");
+    value *failing = is_shared ? tally->shared : tally->own;
+    const value *before = field(failing, name);
+    if (!before || outcome_at(cell, "verdict") > outcome_at(before, "verdict"))
+        set(failing, name, shared(cell));
+    const value **breakage = is_shared ? &tally->shared_breakage : &tally->own_breakage;
+    if (!*breakage && breaks_contract(cell))
+        *breakage = cell;
+}
+
+static bool most_fail(const value *failing, const value *answered)
+{
+    int count = 0;
+    EACH_FIELD (entry, failing)
+        count += has_text(VALUE(entry), "kind", "contract");
+    return 2 * count > json_object_object_length(answered);
+}
+
+/* A few cases never start the driver, and pass even with one that NVIDIA refuses. */
+static bool has_standing(const struct tally *tally)
+{
+    return tally->answers > tally->refusals;
+}
+
+static const char *status_of(const struct tally *tally)
+{
+    if (!has_standing(tally))
+        return tally->refusal ? "unsupported" : "not-tested";
+    if (tally->own_breakage || most_fail(tally->own, tally->answered))
+        return "broken";
+    if (tally->shared_breakage || most_fail(tally->shared, tally->answered))
+        return "broken-with-glibc";
+    return first_field(tally->own) || tally->invalid ? "caveats" : "works";
+}
+
+/* One for each known issue, and one for each other case. What breaks a contract comes first. */
+static value *caveats_of(const value *failing)
+{
+    value *caveats = new_list();
+    for (int breaking = 1; breaking >= 0; breaking--) {
+        EACH_FIELD (entry, failing) {
+            const value *cell = VALUE(entry);
+            const char *issue = text_at(item_at(field(cell, "outcomes"), 0), "known_issue");
+            if (breaks_contract(cell) != breaking ||
+                (*issue && find(caveats, "known_issue", issue)))
+                continue;
+            OWNED char *rate = cell_rate(cell);
+            value *caveat = new_object();
+            copy_fields(caveat, cell, (const char *const[]){"case", "evidence", NULL});
+            set_text(caveat, "rate", rate);
+            set_text(caveat, "known_issue", issue);
+            push(caveats, caveat);
+        }
+    }
+    return caveats;
+}
+
+static char *summary_of(const struct tally *tally, const value *caveats, const value *newest)
+{
+    if (!has_standing(tally))
+        return format("%s", text_at(tally->refusal ? tally->refusal : newest, "reason"));
+    char *summary = format("%s", "");
+    EACH (caveat, caveats)
+        append(&summary, "; ", "%s %s", text_at(caveat, "case"), text_at(caveat, "rate"));
+    int count = json_object_object_length(tally->shared);
+    if (count)
+        append(&summary, "; ", "%d %s as under glibc", count,
+               count == 1 ? "case fails" : "cases fail");
+    if (tally->invalid)
+        append(&summary, "; ", "%d invalid", tally->invalid);
+    return summary;
+}
+
+static value *standing_of(value *cells, const value *controls)
+{
+    static const char *const named[] = {"host",           "driver",    "libcuda_version",
+                                        "user_mode_only", "allocator", "allocator_version",
+                                        "date",           NULL};
+    HELD value *answered = new_object();
+    HELD value *own = new_object();
+    HELD value *with_glibc = new_object();
+    struct tally tally = {.answered = answered, .own = own, .shared = with_glibc};
+    sort_newest_first(cells);
+    const value *newest = item_at(cells, 0);
+    value *standing = new_object();
+    copy_fields(standing, newest, named);
+    EACH (cell, cells) {
+        count_cell(&tally, cell);
+        increase(standing, "trials", cell_verified(cell) ? integer_at(cell, "trials") : 0);
+        increase(standing, "failures", integer_at(cell, "failures"));
+    }
+    /* A control needs no driver, so its failure is the allocator's under each. */
+    EACH (cell, has_standing(&tally) ? controls : NULL)
+        count_cell(&tally, cell);
+
+    value *caveats = caveats_of(own);
+    OWNED char *summary = summary_of(&tally, caveats, newest);
+    const value *witness = length_of(caveats)      ? item_at(caveats, 0)
+                           : tally.shared_breakage ? tally.shared_breakage
+                                                   : newest;
+    set_text(standing, "status", status_of(&tally));
+    set_text(standing, "summary", summary);
+    set(standing, "caveats", caveats);
+    set_integer(standing, "cases", json_object_object_length(answered));
+    set(standing, "evidence", shared(field(witness, "evidence")));
+    return standing;
+}
+
+static char *place_of(const value *cell)
+{
+    OWNED char *allocator = allocator_order(cell);
+    return format("%s %s", text_at(cell, "host"), allocator);
+}
+
+/* A short loop that passes today does not undo a long one's failure, unless the case has changed.
+ */
+static bool still_counts(const value *cell)
+{
+    return !flag_at(cell, "older") ||
+           (!flag_at(cell, "older_sources") && integer_at(cell, "failures"));
+}
+
+value *standings_of(const value *cells)
+{
+    HELD value *groups = new_object();
+    HELD value *controls = new_object();
+    EACH (cell, cells) {
+        if (!still_counts(cell))
+            continue;
+        OWNED char *place = place_of(cell);
+        OWNED char *driver = driver_label(cell);
+        OWNED char *allocator = allocator_order(cell);
+        OWNED char *order = host_order(cell);
+        append(&order, " ", "%s %s", driver, allocator);
+        if (has_text(cell, "driver", "none")) {
+            push(list_at(controls, place), shared(cell));
+        } else if (field(cell, "libcuda_version")) {
+            set_text(object_at(groups, order), "order", order);
+            push(list_at(field(groups, order), "cells"), shared(cell));
+        }
+    }
+    value *standings = new_list();
+    HELD value *ordered = sorted_values(groups);
+    EACH (group, ordered) {
+        OWNED char *place = place_of(item_at(field(group, "cells"), 0));
+        push(standings, standing_of(field(group, "cells"), field(controls, place)));
+    }
+    return standings;
+}

@@ -1,0 +1,9 @@
+/* One line for each driver and allocator: does it work? No I/O. */
+#pragma once
+
+#include "value.h"
+
+/* A list of {host, driver, libcuda_version, user_mode_only, allocator, allocator_version, status,
+ * summary, caveats, cases, trials, failures, date, evidence}, in the order of the tables. `status`
+ * is works, caveats, broken, broken-with-glibc, unsupported or not-tested. */
+value *standings_of(const value *cells);

@@ -1,0 +1,207 @@
+#include "states.h"
+
+#include "cell_record.h"
+#include "metrics.h"
+#include "pairing.h"
+#include "rates.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+/* The chance of a false "regressed", once for the failures and once for the metrics. */
+#define FALSE_ALARM 0.005
+/* A rise that luck would give less often than this is worth more trials. */
+#define SUSPICIOUS 0.01
+
+/* With fewer samples a side than the first, no rise can be found. With as many as the second, one
+ * that is not found lies within the noise. */
+enum { FEWEST_SAMPLES = 5, ENOUGH_SAMPLES = 10 };
+
+static const char *const names[] = {"new",          "worse", "suspect",         "missing",
+                                    "incomparable", "fixed", "already_failing", "clean"};
+
+const char *state_name(enum state state)
+{
+    return state < STATE_COUNT ? names[state] : NULL;
+}
+
+enum state state_of(const value *pair)
+{
+    enum state state = 0;
+    while (state < STATE_COUNT && !has_text(pair, "state", names[state]))
+        state++;
+    return state;
+}
+
+/* Takes over `because`. */
+static void settle(value *pair, enum state state, char *because)
+{
+    set_text(pair, "state", state_name(state));
+    set_text(pair, "because", because);
+    free(because);
+}
+
+static char *why_no_answer(const value *cell)
+{
+    return cell ? format("%s: %s", text_at(cell, "verdict"), text_at(cell, "reason"))
+                : format("not run");
+}
+
+/* Settles a pair that cannot be compared, and returns whether it can. */
+static bool can_compare(value *pair)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    bool passed = has_answer(from) && !integer_at(from, "failures");
+    bool fails = integer_at(to, "failures");
+    OWNED char *differences = joined(field(pair, "differences"), ", ");
+    OWNED char *before = why_no_answer(from);
+    bool faults_gpu = contains(field(from ? from : to, "needs"), "faults-gpu");
+    if (has_answer(from) && has_answer(to) && !*differences)
+        return true;
+    if (faults_gpu && !fails)
+        settle(pair, STATE_COUNT, format("they fault the GPU, and run only on request"));
+    else if (has_answer(from) && has_answer(to))
+        settle(pair, STATE_INCOMPARABLE, format("the sides also differ in %s", differences));
+    else if (passed)
+        settle(pair, STATE_MISSING, why_no_answer(to));
+    else if (has_answer(from))
+        settle(pair, STATE_COUNT, format("they failed before, and have no answer after"));
+    else if (fails && !has_text(from, "verdict", "unsupported"))
+        settle(pair, STATE_SUSPECT,
+               format("it fails, and there is nothing to compare with (%s)", before));
+    else if (has_answer(to))
+        settle(pair, STATE_COUNT,
+               format("they %s after, and had no answer before", fails ? "fail" : "pass"));
+    else
+        settle(pair, STATE_COUNT, why_no_answer(to ? to : from));
+    return false;
+}
+
+static char *rates_sentence(const value *baseline, const value *to)
+{
+    OWNED char *before = cell_rate(baseline);
+    OWNED char *after = cell_rate(to);
+    return format("%s -> %s", before, after);
+}
+
+static void settle_passing(value *pair)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    if (!integer_at(from, "failures")) {
+        settle(pair, STATE_CLEAN, NULL);
+        return;
+    }
+    char *because = rates_sentence(from, to);
+    bool is_fixed = beyond_luck(chance_of_excess(rate_of(from), rate_of(to)));
+    if (!is_fixed)
+        append(&because, ", ", "too few trials to call it fixed");
+    settle(pair, is_fixed ? STATE_FIXED : STATE_ALREADY_FAILING, because);
+}
+
+static struct excess excess_in(const value *pair)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    return excess_of(to, from, baseline_of(from, to));
+}
+
+static void settle_failing(value *pair, double threshold)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    const value *baseline = baseline_of(from, to);
+    struct excess excess = excess_in(pair);
+    set(pair, "p_value", new_number(excess.chance < 1 ? excess.chance : 1));
+    set_flag(pair, "interleaved",
+             baseline != from || find(field(to, "controls"), "id", text_at(from, "id")));
+
+    char *because = rates_sentence(baseline, to);
+    if (excess.confirmed && (excess.chance <= threshold || excess.every_time)) {
+        settle(pair, excess.is_new ? STATE_NEW : STATE_WORSE, because);
+    } else if (excess.is_graver || excess.chance <= SUSPICIOUS) {
+        append(&because, ", ", excess.confirmed ? "too few trials to tell" : "not confirmed");
+        settle(pair, STATE_SUSPECT, because);
+    } else {
+        settle(pair, STATE_ALREADY_FAILING, because);
+    }
+}
+
+/* A cell that always failed, and fails in no new way, cannot have become worse. To count it would
+ * only blunt the other tests. */
+static bool is_tested(const value *pair)
+{
+    const value *to = cell_on(pair, TO);
+    struct rate before = rate_of(baseline_of(cell_on(pair, FROM), to));
+    return integer_at(to, "failures") &&
+           (before.failures < before.trials || excess_in(pair).is_new);
+}
+
+static void settle_failures(const value *compared)
+{
+    OWNED double *chances = allocated(calloc(length_of(compared) + 1, sizeof *chances));
+    size_t count = 0;
+    EACH (pair, compared)
+        if (is_tested(pair))
+            chances[count++] = excess_in(pair).chance;
+    double threshold = discovery_threshold(chances, count, FALSE_ALARM);
+    EACH (pair, compared) {
+        if (integer_at(cell_on(pair, TO), "failures"))
+            settle_failing(pair, threshold);
+        else
+            settle_passing(pair);
+    }
+}
+
+static void note_metric(value *pair, const value *change, bool is_found)
+{
+    OWNED char *sentence = metric_sentence(change);
+    int64_t samples = integer_at(change, "samples");
+    if (!is_found)
+        append(&sentence, ", ", "too few samples to tell (%" PRId64 ")", samples);
+    char *because = format("%s", text_at(pair, "because"));
+    append(&because, "; ", "%s", sentence);
+    enum state state = is_found ? STATE_WORSE : STATE_SUSPECT;
+    settle(pair, state < state_of(pair) ? state : state_of(pair), because);
+}
+
+static void settle_metrics(const struct question *question, const value *compared)
+{
+    size_t most = 1;
+    EACH (pair, compared) {
+        set(pair, "metrics",
+            metric_changes(cell_on(pair, FROM), cell_on(pair, TO), question->threshold));
+        most += length_of(field(pair, "metrics"));
+    }
+    /* One that has too few samples to be found at all would only blunt the other tests. */
+    OWNED double *chances = allocated(calloc(most, sizeof *chances));
+    size_t count = 0;
+    EACH (pair, compared)
+        EACH (change, field(pair, "metrics"))
+            if (field(change, "p_value") && (integer_at(change, "samples") >= FEWEST_SAMPLES ||
+                                             number_at(change, "p_value") <= FALSE_ALARM))
+                chances[count++] = number_at(change, "p_value");
+    double threshold = discovery_threshold(chances, count, FALSE_ALARM);
+
+    EACH (pair, compared) {
+        EACH (change, field(pair, "metrics")) {
+            double chance = field(change, "p_value") ? number_at(change, "p_value") : -1;
+            bool is_open = integer_at(change, "samples") < ENOUGH_SAMPLES || chance <= SUSPICIOUS;
+            if (chance >= 0 && (chance <= threshold || is_open))
+                note_metric(pair, change, chance <= threshold);
+        }
+    }
+}
+
+void decide_states(const struct question *question, const value *pairs)
+{
+    HELD value *compared = new_list();
+    EACH (pair, pairs) {
+        set_flag(pair, "compared", can_compare(pair));
+        if (flag_at(pair, "compared"))
+            push(compared, shared(pair));
+    }
+    settle_failures(compared);
+    settle_metrics(question, compared);
+}
