@@ -69,6 +69,13 @@ def test_unsupported_needs_the_glibc_control(harness, fake_driver, behaviour, ve
     assert (result.cell(allocator="tcmalloc")["verdict"], result.code) == (verdict, code)
 
 
+@pytest.mark.parametrize("case", ["driver/loads_allocator_late", "driver/only_tcmalloc"])
+def test_a_refusal_is_unsupported_whatever_the_case_would_do_next(harness, fake_driver, case):
+    driver = ["--add-driver", f"other={fake_driver(INIT_ERROR=803)}", "--driver", "other"]
+    result = harness.doubles(case, "--allocator", "tcmalloc", *driver)
+    assert result.cell()["verdict"] == "unsupported"
+
+
 def test_a_suspect_is_confirmed_beside_the_other_drivers(harness, fake_driver):
     good = fake_driver("998.0.1", INIT_ERROR=100)
     bad = fake_driver("999.0.1", INIT_ERROR=100, ERROR_UNDER_TCMALLOC=2)

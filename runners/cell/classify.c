@@ -118,8 +118,9 @@ static char *missing_proof(const struct observation *seen, const struct expectat
 {
     if (!seen->malloc_file)
         return format("no proof of which file served malloc");
-    /* A case may fail because the allocator cannot be loaded. */
-    const char *other = has_text(seen->result, "code", "dlopen") ? NULL : expected->other_allocator;
+    /* A case may fail because the allocator cannot be loaded, or be refused before it gets there. */
+    bool stopped_short = has_text(seen->result, "code", "dlopen") || refusal_in(seen->result);
+    const char *other = stopped_short ? NULL : expected->other_allocator;
     const char *needed[] = {expected->libcuda, expected->libcudart, other};
     for (size_t i = 0; i < COUNT(needed); i++)
         if (needed[i] && !contains(seen->loaded, needed[i]))

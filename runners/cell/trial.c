@@ -69,6 +69,9 @@ static bool glibc_is_refused_too(const struct trial *trial, const value *entry)
     struct observation seen;
     HELD value *theirs = observe(&again, field(record, "environment"), &seen);
     observation_release(&seen);
+    /* A case that is about one allocator has no glibc control. */
+    if (outcome_at(theirs, "outcome") == OUTCOME_SKIP)
+        return true;
     return refusal_in(theirs) && has_text(theirs, "code", text_at(entry, "code"));
 }
 
