@@ -19,6 +19,13 @@ function followAddress() {
   render();
 }
 
+// For what a view chose by itself, which may be something else on a later page.
+function remember(choices) {
+  const next = addressWith(choices);
+  history.replaceState(null, "", next);
+  address = new URLSearchParams(next.slice(1));
+}
+
 function go(changes) {
   history.pushState(null, "", addressWith(changes));
   followAddress();

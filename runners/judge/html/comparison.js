@@ -114,7 +114,7 @@ function comparisonView() {
   const lack = from === to ? "Choose two different drivers." : `There is no comparison of ${from} with ${to}.`;
   return {
     menus: ["from", "to", ...COMPARISON_FILTERS],
-    defaults: { from, to },
+    choices: { from, to },
     status: comparison ? "" : lack,
     content: comparison && comparisonContent(comparison),
   };

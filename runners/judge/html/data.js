@@ -46,12 +46,14 @@ function byAllocator(left, right) {
   return rank(left) - rank(right) || naturally(left, right);
 }
 
-// Hosts with a GPU come first, then bare hosts, and a host's controls after its drivers.
+// Hosts with a GPU come first, and containers after their hosts. Within a host, the driver whose
+// kernel module ran comes first, and the controls last.
 const byPlace = (left, right) =>
   !left.host_gpu - !right.host_gpu ||
   (left.platform !== "host") - (right.platform !== "host") ||
   naturally(left.host, right.host) ||
   (left.driver === "none") - (right.driver === "none") ||
+  !!left.user_mode_only - !!right.user_mode_only ||
   naturally(driverTitle(left), driverTitle(right));
 
 const byAge = (left, right) =>

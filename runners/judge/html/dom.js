@@ -45,7 +45,9 @@ function foldable(summary, content, open) {
 }
 
 function commandBox(command) {
-  const code = make("code", {}, command);
+  // A line breaks before an option, and not after its dashes.
+  const options = command.split(/ (?=--)/).map((it, index) => [index > 0 && " ", make("span", {}, it)]);
+  const code = make("code", {}, options);
   const copy = async () => {
     // Where the browser refuses the clipboard, the selection is still there to copy.
     getSelection().selectAllChildren(code);

@@ -56,10 +56,10 @@ function addClearButton() {
 }
 
 // An address may name what these records lack. The menu then says so, and does not show "all".
-function showMenus(names, defaults = {}) {
+function showMenus(names) {
   byId("filters").hidden = !names.length;
   for (const [name, { box, select, options }] of menus) {
-    const value = chosen(name) || (defaults[name] ?? "");
+    const value = chosen(name);
     select.length = options.length;
     if (!options.some((option) => option.value === value))
       select.append(new Option(`${value} (not on record)`, value));

@@ -6,17 +6,19 @@ const ROW_PIXELS = 25;
 const HEADING_PIXELS = 200;
 const NO_GPU_NOTE = "With no GPU, a pass means that the driver started, found no device and said so.";
 
+const shows = (holds) => (row) => [...row.byBuild.values()].some((cell) => holds(cell.result));
+
 // These choose whole rows: a cell that was left out of its row would look untested.
 const ROW_CHOICES = [
-  ["failing", "with a failure", ({ result }) => result.failures],
-  ["broken", "with a failure not shared with glibc", ({ result }) => result.look === "broken"],
-  ["new", "with a new failure", ({ result }) => result.new_failure],
+  ["failing", "with a failure", shows((result) => result.failures)],
+  ["broken", "with a failure not shared with glibc", shows((result) => result.look === "broken")],
+  ["new", "with a new failure", shows((result) => result.new_failure)],
   ...data.issues
     .filter((issue) => issue.seen_in)
     .map(({ id }) => [
       `issue:${id}`,
-      `with ${id}`,
-      (cell) => outcomesOf(cell).some((outcome) => outcome.known_issue === id),
+      `with ${id}, now or earlier`,
+      (row) => row.records.flatMap(outcomesOf).some((outcome) => outcome.known_issue === id),
     ]),
 ];
 
@@ -30,57 +32,65 @@ function rowsOf(ofGrid, usual, isWanted) {
   const rows = [...grouped(ofGrid, (cell) => `${cell.case}\n${variants.get(cell.setup)}`).values()];
   const newest = ([build, records]) => [build, records.sort(byAge)[0]];
   return rows
-    .filter((row) => row.some(isWanted))
     .map((row) => ({
       name: row[0].case,
       variant: variants.get(row[0].setup),
       byBuild: new Map([...grouped(row, (cell) => cell.build)].map(newest)),
+      records: row,
     }))
+    .filter(isWanted)
     .sort((left, right) => naturally(left.name, right.name) || naturally(left.variant, right.variant));
 }
 
-// There are tens of thousands of these, so it does without make().
-function square(cell, inWords) {
-  const box = document.createElement("td");
-  if (!cell) {
-    box.textContent = NOT_TESTED;
-    box.ariaLabel = "not tested";
+const UNTESTED_SQUARE = make("td", { "aria-label": "not tested" }, NOT_TESTED);
+
+// Tens of thousands of cells have a few hundred results, and a copy costs less than a new element.
+function squareMaker(inWords) {
+  const models = new Map();
+  return (cell) => {
+    if (!cell) return UNTESTED_SQUARE.cloneNode(true);
+    const { result } = cell;
+    if (!models.has(result)) {
+      const attributes = { class: classesOf(result), "aria-label": wordsOf(result) };
+      models.set(result, make("td", attributes, inWords ? wordsOf(result) : signOf(result)));
+    }
+    const box = models.get(result).cloneNode(true);
+    box.setAttribute("data-cell", cell.key);
     return box;
-  }
-  const words = wordsOf(cell.result);
-  box.className = classesOf(cell.result);
-  box.textContent = inWords ? words : signOf(cell.result);
-  box.ariaLabel = words;
-  box.title = `${cell.allocator}: ${words}, ${dayOf(cell.run.date)}`;
-  box.setAttribute("data-cell", cell.key);
-  return box;
+  };
+}
+
+function addTooltip({ target }) {
+  const cell = cellsByKey.get(target.dataset.cell);
+  if (cell) target.title = `${cell.allocator}: ${wordsOf(cell.result)}, ${dayOf(cell.run.date)}`;
 }
 
 function gridTable(rows, title) {
   const builds = distinct(rows.flatMap((row) => [...row.byBuild.keys()]));
   builds.sort((a, b) => byAllocator(a.allocator, b.allocator) || naturally(allocatorLabel(a), allocatorLabel(b)));
   const inWords = builds.length <= FEW_COLUMNS;
+  const square = squareMaker(inWords);
   const columnHead = (build) => {
     const hasTwin = builds.some((it) => it !== build && it.allocator === build.allocator);
     const text = make("span", {}, hasTwin ? allocatorLabel(build) : build.allocator);
     return make("th", { scope: "col", title: allocatorLabel(build) }, text);
   };
-  const family = (row) => row?.name.split("/")[0];
-  const line = (row, index) => {
-    const repeats = row.name === rows[index - 1]?.name;
-    const label = [repeats ? quiet(row.name) : row.name, row.variant && [" ", make("i", {}, row.variant)]];
+  const families = [...grouped(rows, (row) => row.name.split("/")[0]).values()];
+  const line = (row, index, family) => {
+    const name = row.name.split(/(?<=\/)/).map((piece) => [piece, make("wbr")]);
+    const label = [row.name === family[index - 1]?.name ? quiet(name) : name, row.variant && [" ", make("i", {}, row.variant)]];
     return make(
       "tr",
-      { class: family(row) !== family(rows[index - 1]) && "first-of-family" },
+      {},
       make("th", { scope: "row" }, label),
-      builds.map((build) => square(row.byBuild.get(build), inWords)),
+      builds.map((build) => square(row.byBuild.get(build))),
     );
   };
   return make(
     "table",
     { class: inWords ? "grid words" : "grid signs", role: "grid", "aria-label": title },
     make("thead", {}, make("tr", {}, make("th", { scope: "col" }, "case"), builds.map(columnHead))),
-    make("tbody", {}, rows.map(line)),
+    families.map((family) => make("tbody", {}, family.map(line))),
   );
 }
 
@@ -92,7 +102,7 @@ function gridSection({ setup, usual, rows }) {
     make("h4", {}, title, userModeTag(setup), " ", quiet(settingOf(usual))),
     setup.user_mode_only && paragraph(quiet(USER_MODE_NOTE)),
     !setup.host_gpu && setup.driver !== "none" && paragraph(quiet(NO_GPU_NOTE)),
-    make("div", { class: "frame" }, withArrowKeys(gridTable(rows, `${title}, ${setup.host}`))),
+    make("div", { class: "frame", mouseover: addTooltip }, withArrowKeys(gridTable(rows, `${title}, ${setup.host}`))),
   );
   // The browser lays a grid out only when it comes near the window, and until then takes this size.
   section.style.containIntrinsicHeight = `auto ${HEADING_PIXELS + rows.length * ROW_PIXELS}px`;

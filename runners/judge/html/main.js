@@ -12,7 +12,8 @@ let drawn = null;
 function drawView() {
   const name = VIEWS.has(chosen("view")) ? chosen("view") : "";
   const view = VIEWS.get(name)();
-  showMenus(view.menus, view.defaults);
+  if (view.choices) remember(view.choices);
+  showMenus(view.menus);
   byId("paste-box").hidden = name !== "issues";
   byId("status").textContent = view.status;
   fill(byId("view"), view.content);
@@ -24,12 +25,11 @@ function drawView() {
 
 // A cell's panel opens and closes over the view, which keeps its focus and its place.
 function render() {
-  const wanted = addressWith({ cell: "" });
-  if (wanted !== drawn) {
+  if (addressWith({ cell: "" }) !== drawn) {
     if (chosen("issue")) byId("paste").value = "";
     drawView();
   }
-  drawn = wanted;
+  drawn = addressWith({ cell: "" });
   showDetail();
 }
 

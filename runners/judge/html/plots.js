@@ -41,7 +41,7 @@ function plot(points, drivers) {
     const number = make("button", { class: "link", "data-cell": cell.key }, rounded(summary[0]));
     return make(
       "tr",
-      { class: starts && "first-of-family" },
+      { class: starts && "first-of-group" },
       make("th", { scope: "row" }, make("span", { class: !starts && "unseen" }, label(point))),
       make("td", {}, driverName(cell.setup), cell.setup.user_mode_only && "*", cell.result.older && quiet(" older")),
       make("td", { class: "bars" }, bar(summary, low, high, pattern)),

@@ -107,11 +107,12 @@ function reasonsFromForm(form, pasted) {
     const doubt = lacksMessage ? ", but the text lacks the issue's message" : "";
     const weight = lacksMessage ? WEIGHTS.hint : WEIGHTS.code;
     reasons.push([weight, `“${code.words}” fits its code, ${code.value}${doubt}.`]);
-  } else if (outcome && !lacksMessage && (!form.code || !pasted.symptoms.some((it) => it.field === "code"))) {
-    const weight = outcome.value === "crash" ? WEIGHTS.weak : WEIGHTS.code;
-    reasons.push([weight, `“${outcome.words}” fits its outcome, ${outcome.value}.`]);
-  } else if (outcome && outcome.value !== "crash") {
-    reasons.push([WEIGHTS.code, `“${outcome.words}” fits its outcome, ${outcome.value}.`]);
+  } else if (outcome) {
+    // Most issues are crashes, so that says little, and nothing if the text has another signal.
+    const hasCode = pasted.symptoms.some((it) => it.field === "code");
+    const sentence = `“${outcome.words}” fits its outcome, ${outcome.value}.`;
+    if (outcome.value !== "crash") reasons.push([WEIGHTS.code, sentence]);
+    else if (!form.code || !hasCode) reasons.push([WEIGHTS.weak, sentence]);
   }
   if (reasons.length && phase) reasons.push([WEIGHTS.hint, `“${phase.words}” fits its phase, ${phase.value}.`]);
   return reasons;
