@@ -91,6 +91,8 @@ static value *result_of(const struct packing *packing, const value *cell)
     EACH (entry, field(cell, "outcomes")) {
         value *outcome = FIELDS(entry, "signature", "message", "count", "confirming", "iteration",
                                 "known_issue");
+        if (!has_text(entry, "evidence", text_at(cell, "evidence")) && field(entry, "evidence"))
+            set_text(outcome, "evidence", text_at(entry, "evidence"));
         if (field(entry, "stacks"))
             set(outcome, "stacks", part(packing, cleaned(field(entry, "stacks"))));
         if (field(entry, "replay") && !has_text(entry, "replay", text_at(cell, "replay")))
@@ -164,7 +166,7 @@ static const char *side_key(const struct packing *packing, const value *side)
 static value *packed_comparison(const struct packing *packing, const value *comparison)
 {
     value *packed = FIELDS(comparison, "from", "to", "verdict", "headline", "user_mode_only",
-                           "changed", "same", "not_covered", "counts");
+                           "reasons", "notes", "changed", "same", "not_covered", "counts");
     HELD value *groups = new_object();
     EACH (pair, field(comparison, "cells")) {
         const value *from = field(pair, "from");

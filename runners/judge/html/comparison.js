@@ -19,7 +19,9 @@ const STATES = [
 const FIRST_PAIRS = 100;
 const COMPARISON_FILTERS = ["host", ...OPTION_AXES];
 
-const comparedVersions = distinct(data.comparisons.flatMap((it) => [it.from, it.to])).sort(naturally);
+const comparedVersions = distinct(data.comparisons.flatMap((it) => [it.from, it.to])).sort(
+  naturally,
+);
 
 function addComparisonMenus() {
   const choices = comparedVersions.map((version) => [version, version]);
@@ -27,7 +29,8 @@ function addComparisonMenus() {
   addMenu("to", "To driver", choices);
 }
 
-const shellWord = (word) => (/^[\w+=.,/:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const shellWord = (word) =>
+  /^[\w+=.,/:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function checkCommand({ from, to, user_mode_only: userModeOnly }) {
   const selectors = OPTION_AXES.filter(chosen).flatMap((axis) => [`--${axis}`, chosen(axis)]);
@@ -47,23 +50,42 @@ function pairsOf(comparison) {
 function pairsTable(pairs, comparison) {
   const several = distinct(pairs.map(({ from, to }) => (from ?? to)?.setup.host)).length > 1;
   const side = (cell) =>
-    cell ? [cellButton(cell), userModeTag(cell.setup)] : badge("not-tested", `${NOT_TESTED} not tested`);
+    cell
+      ? [cellButton(cell), userModeTag(cell.setup)]
+      : badge("not-tested", `${NOT_TESTED} not tested`);
   const row = ({ from, to, because }) => {
     const cell = from ?? to;
-    const where = cell && [settingOf(cell.setup), several && cell.setup.host].filter(Boolean).join("; ");
-    return [[cell?.case, make("div", { class: "quiet" }, where)], cell?.allocator, side(from), side(to), because];
+    const where =
+      cell && [settingOf(cell.setup), several && cell.setup.host].filter(Boolean).join("; ");
+    return [
+      [cell?.case, make("div", { class: "quiet" }, where)],
+      cell?.allocator,
+      side(from),
+      side(to),
+      because,
+    ];
   };
   const titles = ["Case", "Allocator", comparison.from, comparison.to, "Why"];
   const table = (some) => withArrowKeys(listing(titles, some.map(row)));
-  const showAll = () => stopsIn(fill(box, table(pairs)).querySelector("tbody").rows[FIRST_PAIRS])[0]?.focus();
-  const more = pairs.length > FIRST_PAIRS && make("button", { click: showAll }, `Show all ${pairs.length}`);
+  const showAll = () =>
+    stopsIn(fill(box, table(pairs)).querySelector("tbody").rows[FIRST_PAIRS])[0]?.focus();
+  const more =
+    pairs.length > FIRST_PAIRS && make("button", { click: showAll }, `Show all ${pairs.length}`);
   const box = make("div", {}, table(pairs.slice(0, FIRST_PAIRS)), more);
   return box;
 }
 
 function verdictCard(comparison) {
-  const lines = (texts) => texts?.map((text) => make("div", {}, text));
-  const counts = STATES.map(([state, title]) => `${title.toLowerCase()} ${comparison.counts?.[state] ?? 0}`);
+  const lines = (texts) =>
+    texts &&
+    make(
+      "ul",
+      {},
+      texts.map((text) => make("li", {}, text)),
+    );
+  const counts = STATES.map(
+    ([state, title]) => `${title.toLowerCase()} ${comparison.counts?.[state] ?? 0}`,
+  );
   const verdict = badge(...(VERDICTS.get(comparison.verdict) ?? ["invalid", comparison.verdict]));
   return make(
     "div",
@@ -73,6 +95,8 @@ function verdictCard(comparison) {
     comparison.user_mode_only && warning(`The kernel module of ${comparison.to} was not tested.`),
     facts([
       ["Cells", counts.join(" · ")],
+      ["Open questions", lines(comparison.reasons)],
+      ["Notes", lines(comparison.notes)],
       ["Changed", comparison.changed?.join(", ")],
       ["Same", comparison.same?.join(", ")],
       ["Not covered", lines(comparison.not_covered)],
@@ -84,7 +108,9 @@ function comparisonContent(comparison) {
   const passes = filterBy(COMPARISON_FILTERS);
   const isFiltered = COMPARISON_FILTERS.some(chosen);
   const all = pairsOf(comparison);
-  const listed = all.filter(({ from, to }) => !isFiltered || [from, to].some((it) => it && passes(it)));
+  const listed = all.filter(
+    ({ from, to }) => !isFiltered || [from, to].some((it) => it && passes(it)),
+  );
   const byState = grouped(listed, (pair) => pair.state);
   const list = ([state, title, open]) => {
     const pairs = byState.get(state);
@@ -96,7 +122,9 @@ function comparisonContent(comparison) {
     `This command judges the selection${chosen("host") ? ", on every host" : ""}:`;
   return [
     verdictCard(comparison),
-    isFiltered ? warning(scope) : paragraph("This command gives the verdict as an exit code:"),
+    isFiltered
+      ? warning(scope)
+      : paragraph("This command also weighs the evidence's age, and says what to run next:"),
     commandBox(checkCommand(comparison)),
     make("div", { id: "pairs" }, listed.length ? STATES.map(list) : paragraph("No cell matches.")),
   ];
@@ -108,10 +136,12 @@ function comparisonView() {
   const to = chosen("to") || comparedVersions.at(-1);
   // People upgrade from a driver that they have installed.
   const others = comparedVersions.filter((version) => version !== to);
-  const ranWhole = (version) => cells.some(({ setup }) => driverName(setup) === version && !setup.user_mode_only);
+  const ranWhole = (version) =>
+    cells.some(({ setup }) => driverName(setup) === version && !setup.user_mode_only);
   const from = chosen("from") || (others.findLast(ranWhole) ?? others.at(-1));
   const comparison = data.comparisons.find((it) => it.from === from && it.to === to);
-  const lack = from === to ? "Choose two different drivers." : `There is no comparison of ${from} with ${to}.`;
+  const lack =
+    from === to ? "Choose two different drivers." : `There is no comparison of ${from} with ${to}.`;
   return {
     menus: ["from", "to", ...COMPARISON_FILTERS],
     choices: { from, to },

@@ -5,7 +5,8 @@ const LOOK_NOTES = new Map([
   ["unsupported", "CUDA refuses this pair of versions, under glibc too."],
   ["invalid", "This cell did not test what it claims."],
 ]);
-const OLDER_NOTE = "A newer record has another fingerprint, or the case has since run from other sources.";
+const OLDER_NOTE =
+  "A newer record has another fingerprint, or the case has since run from other sources.";
 
 const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 const listOf = (value) => [value ?? []].flat();
@@ -20,16 +21,30 @@ function outcomeBlock(cell, outcome) {
     iteration !== undefined && `once at iteration ${iteration}`,
   ];
   const issue = data.issues.find(({ id }) => id === outcome.known_issue);
-  const link = issue && make("a", { href: addressWith({ view: "issues", issue: issue.id, cell: "" }) }, issue.id);
+  const link =
+    issue &&
+    make("a", { href: addressWith({ view: "issues", issue: issue.id, cell: "" }) }, issue.id);
   const stack = (frames, index, all) => [
     paragraph(quiet(all.length > 1 ? `Stack of thread ${index + 1}` : "Stack")),
-    make("pre", { tabindex: 0 }, listOf(frames).map((frame, depth) => `#${depth} ${frame}`).join("\n")),
+    make(
+      "pre",
+      { tabindex: 0 },
+      listOf(frames)
+        .map((frame, depth) => `#${depth} ${frame}`)
+        .join("\n"),
+    ),
   ];
   return make(
     "div",
     { class: "card" },
     paragraph(make("b", {}, outcome.signature), " ", quiet(counts.filter(Boolean).join(", "))),
-    issue && facts([["Known issue", link], ["Cause", issue.cause], ["Workaround", issue.workaround]]),
+    issue &&
+      facts([
+        ["Known issue", link],
+        ["Cause", issue.cause],
+        ["Workaround", issue.workaround],
+      ]),
+    outcome.evidence && facts([["Evidence", evidenceLink(outcome.evidence)]]),
     listOf(part(outcome.stacks)).map(stack),
     outcome.replay && commandBox(replayOf(cell, part(outcome.replay))),
   );
@@ -45,24 +60,34 @@ function blameFacts({ blame, controls = [] }) {
 }
 
 function proofFacts({ proof, settings, settings_check: checks, image_digest: image }) {
-  const files = Object.entries(proof ?? {}).map(([name, it]) => [name, listOf(it).map(textOf).join(", ")]);
+  const files = Object.entries(proof ?? {}).map(([name, it]) => [
+    name,
+    listOf(it).map(textOf).join(", "),
+  ]);
   const variables = Object.entries(settings ?? {}).map(([name, it]) => [
     name,
     [textOf(it), checks?.[name] && quiet(` (${checks[name]})`)],
   ]);
-  return [!files.length && paragraph("None was recorded."), facts([...files, ...variables, ["image", image]])];
+  return [
+    !files.length && paragraph("None was recorded."),
+    facts([...files, ...variables, ["image", image]]),
+  ];
 }
 
 function numberFacts(numbers) {
   const described = ([median, least, most, samples]) =>
-    `${rounded(median)}, from ${rounded(least)} to ${rounded(most)} in ${counted(samples, "sample")}`;
+    `${rounded(median)}, from ${rounded(least)} to ${rounded(most)}` +
+    ` in ${counted(samples, "sample")}`;
   return facts(Object.entries(numbers).map(([name, summary]) => [name, described(summary)]));
 }
 
 function otherRecords(cell) {
   const place = placeOf(cell);
-  const others = cells.filter((it) => it !== cell && it.case === cell.case && placeOf(it) === place);
-  const line = (it) => paragraph(cellButton(it), " ", dayOf(it.run.date), " ", quiet(it.fingerprint));
+  const others = cells.filter(
+    (it) => it !== cell && it.case === cell.case && placeOf(it) === place,
+  );
+  const line = (it) =>
+    paragraph(cellButton(it), " ", dayOf(it.run.date), " ", quiet(it.fingerprint));
   return others.length > 0 && titled("Other records of this cell", others.sort(byAge).map(line));
 }
 
@@ -86,13 +111,20 @@ function cellDetail(cell) {
       ["Setting", settingOf(setup)],
       ["Host", setup.host],
       ["Kind of case", cell.kind],
-      ["All trials", `${counted(result.failures ?? 0, "failure")} in ${counted(result.trials ?? 0, "trial")}`],
+      [
+        "All trials",
+        `${counted(result.failures ?? 0, "failure")} in ${counted(result.trials ?? 0, "trial")}`,
+      ],
       ["Date", run.date],
       ["Evidence", evidenceLink(evidenceOf(cell), `run ${run.last_run}, not published`)],
       ["Fingerprint", cell.fingerprint],
     ]),
     titled("Replay", commandBox(replayOf(cell, cell.replay))),
-    outcomes.length > 0 && titled("Outcomes", outcomes.map((it) => outcomeBlock(cell, it))),
+    outcomes.length > 0 &&
+      titled(
+        "Outcomes",
+        outcomes.map((it) => outcomeBlock(cell, it)),
+      ),
     result.blame && titled("What the controls point to", blameFacts(result)),
     titled("Proof", proofFacts(cell.proof)),
     cell.numbers && titled("Medians", numberFacts(cell.numbers)),
@@ -107,7 +139,9 @@ function showDetail() {
   const title = cell ? `${cell.case} under ${cell.allocator}` : "No such cell";
   const close = make("button", { click: () => go({ cell: "" }) }, "Close");
   const head = make("header", {}, make("h2", { id: "detail-title" }, title), close);
-  const body = cell ? cellDetail(cell) : paragraph("The address names a cell that these records lack.");
+  const body = cell
+    ? cellDetail(cell)
+    : paragraph("The address names a cell that these records lack.");
   fill(dialog, make("div", {}, head, body));
   if (!dialog.open) dialog.showModal();
   close.focus();

@@ -25,13 +25,32 @@ const warning = (...children) => make("p", { class: "warning" }, children);
 // Of [term, description] pairs, those that have a description.
 function facts(pairs) {
   const given = pairs.filter(([, description]) => description);
-  return make("dl", {}, given.map(([term, it]) => [make("dt", {}, term), make("dd", {}, it)]));
+  return make(
+    "dl",
+    {},
+    given.map(([term, it]) => [make("dt", {}, term), make("dd", {}, it)]),
+  );
 }
 
 function listing(titles, rows) {
-  const head = make("tr", {}, titles.map((title) => make("th", { scope: "col" }, title)));
-  const body = rows.map((row) => make("tr", {}, row.map((entry) => make("td", {}, entry))));
-  const table = make("table", { class: "listing" }, make("thead", {}, head), make("tbody", {}, body));
+  const head = make(
+    "tr",
+    {},
+    titles.map((title) => make("th", { scope: "col" }, title)),
+  );
+  const body = rows.map((row) =>
+    make(
+      "tr",
+      {},
+      row.map((entry) => make("td", {}, entry)),
+    ),
+  );
+  const table = make(
+    "table",
+    { class: "listing" },
+    make("thead", {}, head),
+    make("tbody", {}, body),
+  );
   return make("div", { class: "scrolls" }, table);
 }
 
@@ -46,12 +65,17 @@ function foldable(summary, content, open) {
 
 function commandBox(command) {
   // A line breaks before an option, and not after its dashes.
-  const options = command.split(/ (?=--)/).map((it, index) => [index > 0 && " ", make("span", {}, it)]);
+  const options = command
+    .split(/ (?=--)/)
+    .map((it, index) => [index > 0 && " ", make("span", {}, it)]);
   const code = make("code", {}, options);
   const copy = async () => {
     // Where the browser refuses the clipboard, the selection is still there to copy.
     getSelection().selectAllChildren(code);
-    const copied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(command).then(
+      () => true,
+      () => false,
+    );
     button.textContent = copied ? "Copied" : "Selected";
   };
   const button = make("button", { click: copy }, "Copy");

@@ -20,8 +20,8 @@ function filterBy(names) {
 
 // Each family, such as pinning/* or tcmalloc*, stands before its members.
 function withFamilies(names, start) {
-  return [...grouped(names, (name) => name.match(start)?.[0] ?? name)].flatMap(([family, members]) =>
-    members.length > 1 ? [`${family}*`, ...members] : members,
+  return [...grouped(names, (name) => name.match(start)?.[0] ?? name)].flatMap(
+    ([family, members]) => (members.length > 1 ? [`${family}*`, ...members] : members),
   );
 }
 

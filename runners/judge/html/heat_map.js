@@ -4,7 +4,6 @@
 const FEW_COLUMNS = 6;
 const ROW_PIXELS = 25;
 const HEADING_PIXELS = 200;
-const NO_GPU_NOTE = "With no GPU, a pass means that the driver started, found no device and said so.";
 
 const shows = (holds) => (row) => [...row.byBuild.values()].some((cell) => holds(cell.result));
 
@@ -28,7 +27,9 @@ function addRowsMenu() {
 
 // Of the records of one cell, the newest stands in the grid; its details lead to the others.
 function rowsOf(ofGrid, usual, isWanted) {
-  const variants = new Map(distinct(ofGrid.map((it) => it.setup)).map((it) => [it, variantOf(it, usual)]));
+  const variants = new Map(
+    distinct(ofGrid.map((it) => it.setup)).map((it) => [it, variantOf(it, usual)]),
+  );
   const rows = [...grouped(ofGrid, (cell) => `${cell.case}\n${variants.get(cell.setup)}`).values()];
   const newest = ([build, records]) => [build, records.sort(byAge)[0]];
   return rows
@@ -39,7 +40,9 @@ function rowsOf(ofGrid, usual, isWanted) {
       records: row,
     }))
     .filter(isWanted)
-    .sort((left, right) => naturally(left.name, right.name) || naturally(left.variant, right.variant));
+    .sort(
+      (left, right) => naturally(left.name, right.name) || naturally(left.variant, right.variant),
+    );
 }
 
 const UNTESTED_SQUARE = make("td", { "aria-label": "not tested" }, NOT_TESTED);
@@ -67,7 +70,10 @@ function addTooltip({ target }) {
 
 function gridTable(rows, title) {
   const builds = distinct(rows.flatMap((row) => [...row.byBuild.keys()]));
-  builds.sort((a, b) => byAllocator(a.allocator, b.allocator) || naturally(allocatorLabel(a), allocatorLabel(b)));
+  builds.sort(
+    (a, b) =>
+      byAllocator(a.allocator, b.allocator) || naturally(allocatorLabel(a), allocatorLabel(b)),
+  );
   const inWords = builds.length <= FEW_COLUMNS;
   const square = squareMaker(inWords);
   const columnHead = (build) => {
@@ -78,7 +84,10 @@ function gridTable(rows, title) {
   const families = [...grouped(rows, (row) => row.name.split("/")[0]).values()];
   const line = (row, index, family) => {
     const name = row.name.split(/(?<=\/)/).map((piece) => [piece, make("wbr")]);
-    const label = [row.name === family[index - 1]?.name ? quiet(name) : name, row.variant && [" ", make("i", {}, row.variant)]];
+    const label = [
+      row.name === family[index - 1]?.name ? quiet(name) : name,
+      row.variant && [" ", make("i", {}, row.variant)],
+    ];
     return make(
       "tr",
       {},
@@ -102,7 +111,11 @@ function gridSection({ setup, usual, rows }) {
     make("h4", {}, title, userModeTag(setup), " ", quiet(settingOf(usual))),
     setup.user_mode_only && paragraph(quiet(USER_MODE_NOTE)),
     !setup.host_gpu && setup.driver !== "none" && paragraph(quiet(NO_GPU_NOTE)),
-    make("div", { class: "frame", mouseover: addTooltip }, withArrowKeys(gridTable(rows, `${title}, ${setup.host}`))),
+    make(
+      "div",
+      { class: "frame", mouseover: addTooltip },
+      withArrowKeys(gridTable(rows, `${title}, ${setup.host}`)),
+    ),
   );
   // The browser lays a grid out only when it comes near the window, and until then takes this size.
   section.style.containIntrinsicHeight = `auto ${HEADING_PIXELS + rows.length * ROW_PIXELS}px`;
@@ -126,8 +139,8 @@ function tableView() {
   const shown = grids.flatMap((grid) => grid.rows).reduce((sum, row) => sum + row.byBuild.size, 0);
   const host = ([name, ofHost]) => [make("h3", {}, name), ofHost.map(gridSection)];
   const help =
-    "Counts are failures/trials. A pass is a count, not a promise. Click a cell, or use the arrow " +
-    "keys and Enter, for its outcomes, proof, date, evidence and earlier records.";
+    "Counts are failures/trials. A pass is a count, not a promise. Click a cell, or use the " +
+    "arrow keys and Enter, for its outcomes, proof, date, evidence and earlier records.";
   return {
     menus: [...FILTERS, "rows"],
     status: shown ? `The heat map shows ${counted(shown, "cell")}.` : "No cell matches.",

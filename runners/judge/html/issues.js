@@ -2,11 +2,16 @@
 
 function conditionText(condition) {
   if (Array.isArray(condition)) return condition.join(", ");
-  return ["from", "to"].filter((end) => condition[end]).map((end) => `${end} ${condition[end]}`).join(" ");
+  return ["from", "to"]
+    .filter((end) => condition[end])
+    .map((end) => `${end} ${condition[end]}`)
+    .join(" ");
 }
 
 const conditionsText = (conditions) =>
-  Object.entries(conditions ?? {}).map(([name, it]) => `${name}: ${conditionText(it)}`).join("; ");
+  Object.entries(conditions ?? {})
+    .map(([name, it]) => `${name}: ${conditionText(it)}`)
+    .join("; ");
 
 function workaroundText({ workaround, workaround_shown_by: works, workaround_failed_in: fails }) {
   const trials = [
@@ -21,23 +26,37 @@ function workaroundText({ workaround, workaround_shown_by: works, workaround_fai
 function seenText(issue) {
   if (!issue.seen_in) return "In none of these records.";
   const rows = addressWith({ ...NO_FILTERS, view: "", issue: "", rows: `issue:${issue.id}` });
-  const drivers = issue.first_seen ? `, first on driver ${issue.first_seen} and last on ${issue.last_seen}` : "";
+  const drivers = issue.first_seen
+    ? `, first on driver ${issue.first_seen} and last on ${issue.last_seen}`
+    : "";
   return ["In ", make("a", { href: rows }, counted(issue.seen_in, "cell")), drivers, "."];
 }
 
 function issueCard({ issue, reasons }) {
-  const tags = [issue.reported && "reported, and not measured", issue.intermittent && "intermittent"];
+  const tags = [
+    issue.reported && "reported, and not measured",
+    issue.intermittent && "intermittent",
+  ];
   const forms = listOf(issue.signature).map((form) => make("div", {}, conditionsText(form)));
   return make(
     "article",
     { class: "card" },
-    make("h3", {}, make("span", {}, issue.id), tags.filter(Boolean).map((tag) => [" ", make("span", { class: "tag" }, tag)])),
+    make(
+      "h3",
+      {},
+      make("span", {}, issue.id),
+      tags.filter(Boolean).map((tag) => [" ", make("span", { class: "tag" }, tag)]),
+    ),
     reasons && warning(reasons.join(" ")),
     facts([
       ["Cause", issue.cause],
       ["Workaround", workaroundText(issue)],
       ["Seen", seenText(issue)],
-      ["Not seen", issue.no_longer_in && `In ${counted(issue.no_longer_in, "passing cell")} that it is listed for.`],
+      [
+        "Not seen",
+        issue.no_longer_in &&
+          `In ${counted(issue.no_longer_in, "passing cell")} that it is listed for.`,
+      ],
       ["Where", conditionsText(issue.where)],
       ["Signature", forms],
     ]),
@@ -48,7 +67,9 @@ function searchStatus(found) {
   if (!found.length)
     return "No known issue matches this text. That does not rule the allocator or the driver out.";
   const byMessage = found.filter((it) => it.byMessage).length;
-  const how = byMessage ? `${byMessage} by the message` : "none by the message, so these are only leads";
+  const how = byMessage
+    ? `${byMessage} by the message`
+    : "none by the message, so these are only leads";
   return `Found ${counted(found.length, "known issue")}, the closest first: ${how}.`;
 }
 
@@ -59,7 +80,9 @@ function issuesView() {
     return { menus: [], status: searchStatus(found), content: found.map(issueCard) };
   }
   const shown = data.issues.filter(({ id }) => fits("issue", id));
-  const all = chosen("issue") && paragraph(make("a", { href: addressWith({ issue: "" }) }, "Show all known issues"));
+  const all =
+    chosen("issue") &&
+    paragraph(make("a", { href: addressWith({ issue: "" }) }, "Show all known issues"));
   return {
     menus: [],
     status: `${counted(shown.length, "known issue")}.`,

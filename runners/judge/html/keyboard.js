@@ -9,8 +9,11 @@ function stopAfter(stop, event) {
   const box = stop.closest("td");
   const inRow = stopsIn(box.parentNode);
   const rows = [...box.closest("table").rows];
-  const inColumn = rows.map((row) => row.cells[box.cellIndex]).flatMap((it) => (it.dataset.cell ? [it] : stopsIn(it)));
-  const step = (stops, by) => stops[Math.max(0, Math.min(stops.length - 1, stops.indexOf(stop) + by))];
+  const inColumn = rows
+    .map((row) => row.cells[box.cellIndex])
+    .flatMap((it) => (it.dataset.cell ? [it] : stopsIn(it)));
+  const step = (stops, by) =>
+    stops[Math.max(0, Math.min(stops.length - 1, stops.indexOf(stop) + by))];
   const line = event.ctrlKey ? inColumn : inRow;
   return {
     ArrowLeft: step(inRow, -1),

@@ -34,10 +34,16 @@ function render() {
 }
 
 function describeRecords() {
-  const days = distinct(cells.map((cell) => dayOf(cell.run.date))).filter(Boolean).sort();
+  const days = distinct(cells.map((cell) => dayOf(cell.run.date)))
+    .filter(Boolean)
+    .sort();
   const period = days.length ? `, recorded ${distinct([days[0], days.at(-1)]).join(" to ")}` : "";
-  byId("extent").textContent = `${counted(cells.length, "cell")}${period}. Nothing is inferred from a neighbouring cell.`;
-  fill(byId("notes"), data.notes.map((note) => warning(note)));
+  byId("extent").textContent =
+    `${counted(cells.length, "cell")}${period}. Nothing is inferred from a neighbouring cell.`;
+  fill(
+    byId("notes"),
+    data.notes.map((note) => warning(note)),
+  );
 }
 
 describeRecords();

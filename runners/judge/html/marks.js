@@ -13,6 +13,8 @@ const SIGNS = new Map(
   }),
 );
 const NOT_TESTED = "–";
+const NO_GPU_NOTE =
+  "With no GPU, a pass means that the driver started, found no device and said so.";
 const USER_MODE_NOTE = "User-mode library only: this driver's kernel module was not tested.";
 
 function signOf({ look, verdict, new_failure: isNew }) {
@@ -28,7 +30,10 @@ function wordsOf({ look, rate, new_failure: isNew, older }) {
 const classesOf = ({ look, older }) => `mark ${look}${older ? " older" : ""}`;
 const badge = (look, ...text) => make("span", { class: `mark ${look}` }, text);
 const userModeTag = (it) =>
-  it.user_mode_only && [" ", make("span", { class: "tag", title: USER_MODE_NOTE }, "user mode only")];
+  it.user_mode_only && [
+    " ",
+    make("span", { class: "tag", title: USER_MODE_NOTE }, "user mode only"),
+  ];
 
 const cellButton = (cell) =>
   make("button", { class: classesOf(cell.result), "data-cell": cell.key }, wordsOf(cell.result));

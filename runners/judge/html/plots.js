@@ -8,7 +8,10 @@ const SUBJECTS = [
 const BAR_PATTERNS = 4;
 
 const rounded = (number) =>
-  number.toLocaleString("en", Math.abs(number) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  number.toLocaleString(
+    "en",
+    Math.abs(number) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
 
 // Every plot starts from zero, so that lengths compare.
 function bar([median, least, most], low, high, pattern) {
@@ -18,7 +21,10 @@ function bar([median, least, most], low, high, pattern) {
     piece.style.width = `${(100 * Math.abs(to - from)) / (high - low || 1)}%`;
     return piece;
   };
-  const pieces = [stretch(`bar pattern-${pattern}`, 0, median), least < most && stretch("range", least, most)];
+  const pieces = [
+    stretch(`bar pattern-${pattern}`, 0, median),
+    least < most && stretch("range", least, most),
+  ];
   return make("div", { class: "track", "aria-hidden": "true" }, pieces);
 }
 
@@ -43,12 +49,24 @@ function plot(points, drivers) {
       "tr",
       { class: starts && "first-of-group" },
       make("th", { scope: "row" }, make("span", { class: !starts && "unseen" }, label(point))),
-      make("td", {}, driverName(cell.setup), cell.setup.user_mode_only && "*", cell.result.older && quiet(" older")),
+      make(
+        "td",
+        {},
+        driverName(cell.setup),
+        cell.setup.user_mode_only && "*",
+        cell.result.older && quiet(" older"),
+      ),
       make("td", { class: "bars" }, bar(summary, low, high, pattern)),
       make("td", { class: "number" }, number, quiet(` (${summary[3]})`)),
     );
   };
-  const caption = make("figcaption", {}, make("b", {}, metric), ` ${first.case}`, make("div", { class: "quiet" }, first.setup.host));
+  const caption = make(
+    "figcaption",
+    {},
+    make("b", {}, metric),
+    ` ${first.case}`,
+    make("div", { class: "quiet" }, first.setup.host),
+  );
   const table = make("table", { class: "plot" }, make("tbody", {}, points.map(row)));
   return make("figure", { class: "card" }, caption, withArrowKeys(table));
 }
@@ -59,14 +77,27 @@ function plotsView() {
   const records = grouped(measured.filter(filterBy(FILTERS)), placeOf);
   const points = [...records.values()]
     .map((ofCell) => ofCell.sort(byAge)[0])
-    .flatMap((cell) => Object.entries(cell.numbers).map(([metric, summary]) => ({ cell, metric, summary })));
-  const plots = [...grouped(points, ({ cell, metric }) => [cell.case, metric, cell.setup.host].join("\n")).values()];
+    .flatMap((cell) =>
+      Object.entries(cell.numbers).map(([metric, summary]) => ({ cell, metric, summary })),
+    );
+  const plots = [
+    ...grouped(points, ({ cell, metric }) =>
+      [cell.case, metric, cell.setup.host].join("\n"),
+    ).values(),
+  ];
   plots.sort(([a], [b]) => naturally(b.cell.case, a.cell.case) || naturally(a.metric, b.metric));
-  const bySubject = grouped(plots, ([{ metric }]) => SUBJECTS.find(([, unit]) => unit.test(metric))[0]);
+  const bySubject = grouped(
+    plots,
+    ([{ metric }]) => SUBJECTS.find(([, unit]) => unit.test(metric))[0],
+  );
   const section = ([title]) =>
     bySubject.has(title) && [
       make("h2", {}, title),
-      make("div", { class: "plots" }, bySubject.get(title).map((some) => plot(some, drivers))),
+      make(
+        "div",
+        { class: "plots" },
+        bySubject.get(title).map((some) => plot(some, drivers)),
+      ),
     ];
   const help =
     "A bar is the median, from zero; its line spans the samples, whose count is in brackets. " +

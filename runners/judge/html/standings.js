@@ -22,7 +22,15 @@ function standingsTable(standings) {
     make("time", {}, dayOf(it.date)),
     evidenceLink(it.evidence, quiet("not published")),
   ];
-  const titles = ["Allocator", "Standing", "Summary", "Cases", "Failures/trials", "Date", "Evidence"];
+  const titles = [
+    "Allocator",
+    "Standing",
+    "Summary",
+    "Cases",
+    "Failures/trials",
+    "Date",
+    "Evidence",
+  ];
   return listing(titles, standings.map(row));
 }
 
@@ -30,7 +38,13 @@ function standingsLine(standings, open) {
   const order = [...STATUSES.keys()];
   const byStatus = [...grouped(standings, (it) => it.status)];
   byStatus.sort(([left], [right]) => order.indexOf(left) - order.indexOf(right));
-  const names = (some) => distinct(some.map((it) => it.allocator)).join(", ");
+  // "Works" says less after four cases than after ninety.
+  const name = (it, index) => [
+    index > 0 && ", ",
+    it.allocator,
+    it.cases > 0 && quiet(`\u00a0(${it.cases})`),
+  ];
+  const names = (some) => some.map(name);
   const summary = [
     make("b", {}, driverTitle(standings[0])),
     userModeTag(standings[0]),
@@ -43,19 +57,30 @@ function standingsLine(standings, open) {
 
 function standingsSection() {
   const shown = data.standings.filter(
-    (it) => fits("host", it.host) && fits("driver", driverName(it)) && fits("allocator", it.allocator),
+    (it) =>
+      fits("host", it.host) && fits("driver", driverName(it)) && fits("allocator", it.allocator),
   );
   if (!shown.length) return null;
   const host = ([name, ofHost]) => {
     const drivers = [...grouped(ofHost, driverTitle).values()];
+    const lacksGpu = cells.some(({ setup }) => setup.host === name && !setup.host_gpu);
     const lines = drivers.map((some) => standingsLine(some, shown.length <= FEW_STANDINGS));
-    return make("div", { class: "card" }, make("h3", {}, name), lines);
+    return make(
+      "div",
+      { class: "card" },
+      make("h3", {}, name),
+      lacksGpu && paragraph(quiet(NO_GPU_NOTE)),
+      lines,
+    );
   };
   const isNarrowed = ["case", "platform", ...MINOR_AXES].some(chosen);
   return make(
     "section",
     { id: "standings" },
     make("h2", {}, "Standings"),
+    paragraph(
+      quiet("In brackets: how many cases gave an answer. A driver's line opens into details."),
+    ),
     isNarrowed && paragraph(quiet("A standing is over all of its cells, whatever the filters.")),
     [...grouped(shown, (it) => it.host)].map(host),
   );
