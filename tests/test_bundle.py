@@ -70,6 +70,21 @@ def test_it_runs_with_no_tools_and_writes_one_record_that_report_reads(bundle, m
     assert run_bare(bundle, *options, "--json").cell()["reason"] == crash["reason"]
 
 
+def test_a_large_plan_does_not_pass_for_a_trials_memory(bundle):
+    def peak():
+        options = ["--case", "loading/dlopen_tls_plugin", "--allocator", "glibc", "--json"]
+        return run_bare(bundle, *options).cell()["metrics"].get("peak_rss_kib")
+
+    plan = bundle / "plan.jsonl"
+    small = plan.read_text()
+    assert peak()[0] < 12_000
+    try:
+        plan.write_text(small + small.splitlines(keepends=True)[1] * 6000)
+        assert peak() is None
+    finally:
+        plan.write_text(small)
+
+
 @pytest.mark.parametrize(
     "arguments", [["--trials", "0"], ["--case", "nothing"], ["--what"], ["--timeout", "0.1"]]
 )

@@ -118,7 +118,8 @@ static char *missing_proof(const struct observation *seen, const struct expectat
 {
     if (!seen->malloc_file)
         return format("no proof of which file served malloc");
-    /* A case may fail because the allocator cannot be loaded, or be refused before it gets there. */
+    /* A case may fail because the allocator cannot be loaded, or be refused before it gets there.
+     */
     bool stopped_short = has_text(seen->result, "code", "dlopen") || refusal_in(seen->result);
     const char *other = stopped_short ? NULL : expected->other_allocator;
     const char *needed[] = {expected->libcuda, expected->libcudart, other};

@@ -152,6 +152,18 @@ static void resume_traced(struct watch *watch, pid_t thread, int status)
     ptrace(PTRACE_CONT, thread, NULL, (void *)number);
 }
 
+/* A child's peak starts at the size of the process that forked it, and exec keeps it. A large plan
+ * makes that size matter. */
+static void note_peak(struct observation *seen, long peak_kib)
+{
+    enum { NEGLIGIBLE_KIB = 12 * 1024, SLACK_KIB = 1024 };
+    OWNED char *status = read_file("/proc/self/status");
+    const char *line = status ? strstr(status, "VmRSS:") : NULL;
+    long own_kib = line ? strtol(line + strlen("VmRSS:"), NULL, 10) : 0;
+    if (own_kib < NEGLIGIBLE_KIB || peak_kib > own_kib + SLACK_KIB)
+        set_integer(seen->metrics, "peak_rss_kib", peak_kib);
+}
+
 static void reap(struct watch *watch)
 {
     struct observation *seen = watch->seen;
@@ -165,7 +177,7 @@ static void reap(struct watch *watch)
         if (changed == seen->pid) {
             watch->ended = true;
             seen->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-            set_integer(seen->metrics, "peak_rss_kib", usage.ru_maxrss);
+            note_peak(seen, usage.ru_maxrss);
         }
         if (WIFSIGNALED(status) && (changed == seen->pid || is_fault(WTERMSIG(status)))) {
             read_reports(watch); /* the phase must be known before the signal freezes it */

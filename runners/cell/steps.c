@@ -190,7 +190,7 @@ void step_finish(const struct run *run, const value *expected, int width)
             fetch_missing_stacks(run, cell, record);
         }
     }
-    HELD value *planned = run_selected_cells(run);
+    HELD value *planned = expected ? NULL : run_selected_cells(run);
     EACH (cell, expected ? expected : planned)
         if (!field(screened, text_at(cell, "id")) && (expected || was_started(run, cell)))
             add_unreported(run, cell, kept);
