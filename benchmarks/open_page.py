@@ -82,15 +82,15 @@ def seconds_to_open(chromium: Any, address: str) -> float:
 def main() -> None:
     python = bootstrap.environment_for("test")
     if Path(sys.executable) != python:
-        os.execv(python, [python, __file__])
-    import browser
+        os.execv(python, [str(python), __file__])
+    import browser  # type: ignore[import-not-found]
 
     if not browser.CHROMIUM:
         sys.exit("this needs Chromium")
     with tempfile.TemporaryDirectory() as scratch, browser.started() as chromium:
         folder = Path(scratch)
         write_records(folder)
-        command = [ROOT / "allocmatrix", "report", "--format", "html", folder]
+        command = [str(ROOT / "allocmatrix"), "report", "--format", "html", scratch]
         page = folder / "index.html"
         page.write_bytes(subprocess.check_output(command))
         times = [seconds_to_open(chromium, page.as_uri()) for _ in range(ROUNDS)]

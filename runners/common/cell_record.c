@@ -55,35 +55,24 @@ static void add_controls(value *cell, const value *more)
     }
 }
 
-static void add_samples(value *cell, const value *more)
+bool cell_add_samples(value *cell, const value *more)
 {
+    bool full = true;
     EACH_FIELD (metric, field(more, "metrics")) {
         value *samples = list_at(object_at(cell, "metrics"), KEY(metric));
         EACH (sample, VALUE(metric))
             if (length_of(samples) < SAMPLE_LIMIT)
                 push(samples, shared(sample));
+        full = full && length_of(samples) >= SAMPLE_LIMIT;
     }
-}
-
-bool cell_wants_samples(const value *cell)
-{
-    const value *metrics = field(cell, "metrics");
-    EACH_FIELD (metric, metrics)
-        if (length_of(VALUE(metric)) < SAMPLE_LIMIT)
-            return true;
-    return !first_field(metrics);
-}
-
-void cell_add_counts(value *cell, const value *more)
-{
-    add_outcomes(cell, more);
-    add_controls(cell, more);
-    add_samples(cell, more);
+    return full && first_field(field(more, "metrics"));
 }
 
 void cell_add(value *cell, value *more)
 {
-    cell_add_counts(cell, more);
+    add_outcomes(cell, more);
+    add_controls(cell, more);
+    cell_add_samples(cell, more);
     fill_gaps(object_at(cell, "proof"), field(more, "proof"));
     fill_gaps(cell, more);
     cell_sum_up(cell);

@@ -15,11 +15,8 @@ void cell_adopt_host(value *cell, const value *header);
 /* Adds the counts and evidence of `more` to `cell`. Both must have the same fingerprint. */
 void cell_add(value *cell, value *more);
 
-/* The same for the outcomes, controls and samples alone. The cell must be summed up afterwards. */
-void cell_add_counts(value *cell, const value *more);
-
-/* False once the cell keeps as many samples of each metric as it ever will. */
-bool cell_wants_samples(const value *cell);
+/* The same for the samples alone. Returns whether the cell now keeps as many as it ever will. */
+bool cell_add_samples(value *cell, const value *more);
 
 /* Derives `verdict`, `reason`, `trials`, `failures` and `confirming` from `outcomes`. A cell
  * without outcomes did not run, and keeps the verdict and reason that it has. */

@@ -33,7 +33,7 @@ static const char *outcomes_fault(const value *holder)
         const value *entry = item_at(outcomes, i);
         if (outcome_at(entry, "outcome") == OUTCOME_COUNT || !*text_at(entry, "signature"))
             return "an outcome of the cell is unknown";
-        if (integer_at(entry, "confirming") < 0 ||
+        if (integer_at(entry, "confirming") < 0 || integer_at(entry, "count") > MOST_TRIALS ||
             integer_at(entry, "count") < integer_at(entry, "confirming"))
             return "a count of the cell is impossible";
     }
@@ -43,7 +43,7 @@ static const char *outcomes_fault(const value *holder)
                                                          : NULL;
 }
 
-const char *counts_fault(const value *cell)
+static const char *counts_fault(const value *cell)
 {
     EACH (control, field(cell, "controls"))
         if (outcomes_fault(control))
@@ -73,6 +73,8 @@ value *run_record_cell(const char *line, const char **fault)
     cell_sum_up(cell);
     return shared(cell);
 }
+
+enum { READ_BYTES = 64 * 1024 };
 
 struct lines {
     FILE *file;
@@ -110,9 +112,12 @@ static void take_cells(struct lines *lines, const char *path, const value *heade
 
 value *run_record_scan(const char *path, const struct cell_taker *taker, value *problems)
 {
-    struct lines lines = {.file = fopen(path, "re")};
-    if (!lines.file)
+    FILE *file = fopen(path, "re");
+    struct lines lines = {.file = file};
+    if (!file)
         die(EXIT_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    OWNED char *block = allocated(malloc(READ_BYTES));
+    setvbuf(lines.file, block, _IOFBF, READ_BYTES);
     const char *first = next_line(&lines);
     HELD value *header = first ? parse_object(first) : NULL;
     const char *fault = first ? header_fault(header) : "the file is empty";
@@ -123,7 +128,7 @@ value *run_record_scan(const char *path, const struct cell_taker *taker, value *
     else if (fault)
         complain(problems, path, first ? lines.number : 1, fault);
     free(lines.buffer);
-    fclose(lines.file);
+    fclose(file);
     return fault ? NULL : shared(header);
 }
 

@@ -5,6 +5,9 @@
 
 enum { RECORD_SCHEMA = 1 };
 
+/* Far above what a line can count, and far below what could overflow a sum. */
+enum { MOST_TRIALS = 1000000000 };
+
 struct run_record {
     value *header;   /* NULL if the file is no record that this release can read */
     value *cells;    /* by id and fingerprint; lines of one cell are added up */
@@ -26,9 +29,6 @@ value *run_record_scan(const char *path, const struct cell_taker *taker, value *
 
 /* The cell that `line` holds; or NULL, and why. */
 value *run_record_cell(const char *line, const char **fault);
-
-/* What is wrong with the verdict, outcomes and controls of a cell that was read, or NULL. */
-const char *counts_fault(const value *cell);
 
 /* Whether allocmatrix could have given this id, which makes it fit for a file's name or a link. */
 bool is_run_id(const char *text);

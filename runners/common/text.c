@@ -31,6 +31,9 @@ void *allocated(void *memory)
 __attribute__((format(printf, 1, 0))) static char *format_list(const char *pattern,
                                                                va_list arguments)
 {
+    /* The commonest pattern, at a tenth of the cost. */
+    if (same(pattern, "%s"))
+        return allocated(strdup(va_arg(arguments, const char *)));
     char *text;
     return allocated(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
 }
@@ -50,10 +53,9 @@ void append(char **text, const char *separator, const char *pattern, ...)
     va_start(arguments, pattern);
     OWNED char *piece = format_list(pattern, arguments);
     va_end(arguments);
-    char *joined =
-        *text && **text ? format("%s%s%s", *text, separator, piece) : format("%s", piece);
-    free(*text);
-    *text = joined;
+    size_t length = *text ? strlen(*text) : 0;
+    *text = allocated(realloc(*text, length + strlen(separator) + strlen(piece) + 1));
+    stpcpy(stpcpy(*text + length, length ? separator : ""), piece);
 }
 
 char *counted(long long count, const char *noun)
@@ -173,6 +175,11 @@ char *printable(const char *bytes, size_t length)
 {
     char *text = allocated(calloc(length + 1, 1));
     for (size_t at = 0; at < length;) {
+        if (bytes[at] >= ' ' && bytes[at] < 0x7f) {
+            text[at] = bytes[at];
+            at++;
+            continue;
+        }
         size_t step = character_length((const unsigned char *)bytes + at, length - at);
         if (step)
             memcpy(text + at, bytes + at, step);
@@ -197,6 +204,15 @@ char *without_paths(const char *text)
             *end++ = *at++;
     }
     return result;
+}
+
+char *without_whole_path(const char *text)
+{
+    const char *path = *text == '/' ? text : strstr(text, "=/");
+    if (!path)
+        return without_paths(text);
+    path += *path == '=';
+    return format("%.*s%s", (int)(path - text), text, base_name(path));
 }
 
 char *without_addresses(const char *text)

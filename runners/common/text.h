@@ -53,6 +53,9 @@ char *printable(const char *bytes, size_t length);
 /* Cuts every absolute path down to its last part. */
 char *without_paths(const char *text);
 
+/* The same for a text in which a path runs to the end, spaces and all. */
+char *without_whole_path(const char *text);
+
 /* Replaces what differs between two runs of one failure: addresses and process ids. */
 char *without_addresses(const char *text);
 

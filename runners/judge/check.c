@@ -58,19 +58,24 @@ static value *pair_entry(const struct question *question, const value *pair, con
     return entry;
 }
 
-static void add_cells(value *verdict, const struct question *question, const value *pairs,
-                      const value *issues)
+static bool is_change(enum state state)
 {
+    return state <= STATE_SUSPECT || state == STATE_FIXED;
+}
+
+static void add_cells(value *verdict, const struct question *question, const value *pairs,
+                      const value *issues, bool changes_only)
+{
+    HELD value *by_state = new_object();
+    EACH (pair, pairs)
+        push(list_at(by_state, text_at(pair, "state")), shared(pair));
     value *counts = object_at(verdict, "counts");
     value *cells = list_at(verdict, "cells");
     for (enum state state = 0; state < STATE_COUNT; state++) {
-        set_integer(counts, state_name(state), 0);
-        EACH (pair, pairs) {
-            if (!has_text(pair, "state", state_name(state)))
-                continue;
-            increase(counts, state_name(state), 1);
+        const value *own = field(by_state, state_name(state));
+        set_integer(counts, state_name(state), (int64_t)length_of(own));
+        EACH (pair, !changes_only || is_change(state) ? own : NULL)
             push(cells, pair_entry(question, pair, issues));
-        }
     }
 }
 
@@ -139,7 +144,7 @@ value *check(const struct question *question, const struct findings *findings,
     set(verdict, "reasons", gaps.reasons);
     set(verdict, "commands", launcher ? commands_for(gaps.wanted, launcher) : new_list());
     add_scope(verdict, question, &sides, pairs);
-    add_cells(verdict, question, pairs, findings->issues);
+    add_cells(verdict, question, pairs, findings->issues, false);
     add_answer(verdict);
     json_object_put(gaps.wanted);
     sides_release(&sides);
@@ -147,40 +152,57 @@ value *check(const struct question *question, const struct findings *findings,
 }
 
 /* The published tables must not change with the clock, so no evidence is too old for them. */
-static value *check_drivers(const struct findings *findings, value *from, value *to)
+static struct question between(value *from, value *to)
 {
-    struct question question = {.axis = "driver",
-                                .asked = {text_of(from), text_of(to)},
-                                .user_mode_only = true,
-                                .threshold = DEFAULT_THRESHOLD};
-    return check(&question, findings, NULL);
+    return (struct question){.axis = "driver",
+                             .asked = {text_of(from), text_of(to)},
+                             .user_mode_only = true,
+                             .threshold = DEFAULT_THRESHOLD};
 }
 
-/* One that NVIDIA refuses on every host must not stand between two that ran. */
-static value *answering_drivers(const value *cells)
+/* One that NVIDIA refuses must not stand between two that ran. */
+static value *working_drivers(const value *cells)
 {
-    HELD value *answered = new_list();
+    HELD value *balance = new_object();
     EACH (cell, cells)
-        if (has_answer(cell))
-            push(answered, shared(cell));
-    return driver_versions(answered);
+        increase(balance, text_at(cell, "libcuda_version"),
+                 has_answer(cell) - has_text(cell, "verdict", "unsupported"));
+    HELD value *versions = driver_versions(cells);
+    value *working = new_list();
+    EACH (version, versions)
+        if (integer_at(balance, text_of(version)) > 0)
+            push(working, shared(version));
+    return working;
 }
 
-value *neighbour_checks(const struct findings *findings)
+static value *change_of(const struct question *question, const struct findings *findings)
 {
-    static const char *const kept[] = {"from", "to", "user_mode_only", "counts", "numbers", NULL};
+    struct sides sides = sides_of(question, findings->cells);
+    HELD value *pairs = pairs_of(question, &sides);
+    sides_release(&sides);
+    decide_states(question, pairs);
+    bool user_mode_only = false;
+    HELD value *compared = new_list();
+    EACH (pair, pairs) {
+        user_mode_only = user_mode_only || is_half_an_upgrade(question, pair);
+        if (flag_at(pair, "compared"))
+            push(compared, shared(pair));
+    }
+    value *change = new_object();
+    set_text(change, "from", question->asked[FROM]);
+    set_text(change, "to", question->asked[TO]);
+    set_flag(change, "user_mode_only", user_mode_only);
+    add_cells(change, question, compared, findings->issues, true);
+    return change;
+}
+
+value *neighbour_changes(const struct findings *findings)
+{
     value *changes = new_list();
-    HELD value *versions = answering_drivers(findings->cells);
+    HELD value *versions = working_drivers(findings->cells);
     for (size_t i = 1; i < length_of(versions); i++) {
-        HELD value *verdict =
-            check_drivers(findings, item_at(versions, i - 1), item_at(versions, i));
-        value *change = new_object();
-        copy_fields(change, verdict, kept);
-        value *cells = list_at(change, "cells");
-        EACH (cell, field(verdict, "cells"))
-            if (state_of(cell) <= STATE_SUSPECT || state_of(cell) == STATE_FIXED)
-                push(cells, shared(cell));
-        push(changes, change);
+        struct question question = between(item_at(versions, i - 1), item_at(versions, i));
+        push(changes, change_of(&question, findings));
     }
     return changes;
 }
@@ -191,10 +213,12 @@ value *pairwise_checks(const struct findings *findings)
     HELD value *versions = driver_versions(findings->cells);
     size_t count = length_of(versions);
     size_t first = count > MOST_PAIRWISE_DRIVERS ? count - MOST_PAIRWISE_DRIVERS : 0;
-    for (size_t from = first; from < count; from++)
-        for (size_t to = first; to < count; to++)
+    for (size_t from = first; from < count; from++) {
+        for (size_t to = first; to < count; to++) {
+            struct question question = between(item_at(versions, from), item_at(versions, to));
             if (from != to)
-                push(verdicts,
-                     check_drivers(findings, item_at(versions, from), item_at(versions, to)));
+                push(verdicts, check(&question, findings, NULL));
+        }
+    }
     return verdicts;
 }

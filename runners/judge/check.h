@@ -14,8 +14,9 @@ struct findings {
 value *check(const struct question *question, const struct findings *findings,
              const struct launcher *launcher);
 
-/* The verdicts from each driver on record to the next, on the cells that ran on both. */
-value *neighbour_checks(const struct findings *findings);
+/* From each driver on record to the next: {from, to, user_mode_only, counts, cells}. It counts the
+ * cells that ran alike on both, and lists those that are new, worse, suspect or fixed. */
+value *neighbour_changes(const struct findings *findings);
 
 /* The verdicts between any two of the newest drivers on record. */
 value *pairwise_checks(const struct findings *findings);

@@ -10,9 +10,9 @@
 
 #include <inttypes.h>
 
-/* Ten trials find 97 in 100 of the cells that fail 30% of the time, and give a metric its samples.
- * A hundred a side tell such a cell from a sound one. */
-enum { SCREENING_TRIALS = 10, DECIDING_TRIALS = 100, DAY_SECONDS = 24 * 3600 };
+/* Twelve trials find 98 in 100 of the cells that fail 30% of the time, and give a metric its
+ * samples. A hundred a side tell such a cell from a sound one. */
+enum { SCREENING_TRIALS = 12, DECIDING_TRIALS = 100, DAY_SECONDS = 24 * 3600 };
 
 enum gap { MISSING, SUSPECT, INCOMPARABLE, TOO_FEW_TRIALS, TOO_OLD, OLD_SOURCES, GAP_COUNT };
 

@@ -6,11 +6,13 @@
 
 #include <string.h>
 
-/* The axes that a grid states once and that only some rows depart from. */
-static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env", "tool"};
+/* What a grid states once, and only some rows depart from. */
+static const char *const minor_axes[] = {"link", "toolkit", "cudart", "env", "tool", "duration"};
 
 static char *axis_label(const value *cell, const char *axis)
 {
+    if (same(axis, "duration"))
+        return field(cell, axis) ? format("duration=%g", number_at(cell, axis)) : format("%s", "");
     const char *name = text_at(cell, axis);
     const char *version = same(axis, "toolkit") ? text_at(cell, "toolkit_version") : "";
     if (*version && !starts_with(version, name))
@@ -24,7 +26,8 @@ static char *usual_value(const value *cells, const char *axis)
     HELD value *cases = new_object();
     EACH (cell, cells) {
         OWNED char *label = axis_label(cell, axis);
-        increase(object_at(cases, label), text_at(cell, "case"), 1);
+        if (*label)
+            increase(object_at(cases, label), text_at(cell, "case"), 1);
     }
     const char *usual = "";
     int64_t best = 0;
@@ -55,7 +58,7 @@ static void add_to_row(value *rows, value *cell, const char *column, const value
     OWNED char *label = format("%s", text_at(cell, "case"));
     for (size_t i = 0; i < COUNT(minor_axes); i++) {
         OWNED char *own = axis_label(cell, minor_axes[i]);
-        if (!contains(usual, own))
+        if (*own && !contains(usual, own))
             append(&label, " ", "%s", own);
     }
     /* Counts with different fingerprints are never added up, so the older gets a row to itself. */
@@ -93,7 +96,8 @@ static void lay_out(value *grid)
     for (size_t i = 0; i < COUNT(minor_axes); i++) {
         OWNED char *label = usual_value(cells, minor_axes[i]);
         push(usual, new_text(label));
-        if (!strstr(label, "=none") && !same(label, "env=plain") && !same(label, "tool=native"))
+        if (*label && !strstr(label, "=none") && !same(label, "env=plain") &&
+            !same(label, "tool=native"))
             append(&setting, " ", "%s", label);
     }
     set_text(grid, "setting", setting);

@@ -5,16 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* For a text in which a path runs to the end, spaces and all. */
-static char *without_whole_path(const char *text)
-{
-    const char *path = *text == '/' ? text : strstr(text, "=/");
-    if (!path)
-        return without_paths(text);
-    path += *path == '=';
-    return format("%.*s%s", (int)(path - text), text, base_name(path));
-}
-
 static bool says_nothing(value *content)
 {
     switch (json_object_get_type(content)) {

@@ -68,11 +68,9 @@ static value *replay_of(const value *cell, const value *holder)
 
 static value *setup_of(const value *cell)
 {
-    value *setup = FIELDS(cell, "driver", "libcuda_version", "user_mode_only", "link", "toolkit",
-                          "toolkit_version", "cudart", "platform", "env", "tool", "host_gpu");
-    OWNED char *host = host_label(cell);
-    set_text(setup, "host", host);
-    return setup;
+    return FIELDS(cell, "driver", "libcuda_version", "user_mode_only", "link", "toolkit",
+                  "toolkit_version", "cudart", "platform", "env", "tool", "duration", "host_gpu",
+                  "host");
 }
 
 static value *with_rate(value *packed, const value *cell)

@@ -2,20 +2,14 @@
 
 #include "cell_record.h"
 #include "labels.h"
+#include "repeats.h"
 #include "run_record.h"
-#include "skim.h"
 #include "text.h"
-
-#include <string.h>
-
-/* The counts of a cell that only passed. Those of failures hold a seed, and seldom recur. */
-enum { RECURRING_LENGTH = 400, RECURRING_LIMIT = 10000 };
 
 struct ledger {
     value *cells;
-    value *places;    /* where each id has a record */
-    value *shapes;    /* the cell for each line that was parsed whole, by what never varies in it */
-    value *recurring; /* parsed counts, by their text */
+    value *places; /* where each id has a record */
+    struct repeats *repeats;
     value *run;
     int64_t weight, device_cells, gpu_answers;
 };
@@ -50,22 +44,11 @@ static void adopt_run(value *cell, const value *header, long line)
     set_text(cell, "replay", replay);
 }
 
-static void tally(struct ledger *ledger, const value *cell, const value *counts)
-{
-    ledger->weight++;
-    EACH (entry, field(counts, "outcomes"))
-        if (__builtin_add_overflow(ledger->weight, integer_at(entry, "count"), &ledger->weight))
-            ledger->weight = INT64_MAX / 2;
-    ledger->device_cells += contains(field(cell, "needs"), "device");
-    ledger->gpu_answers += cell_verified(counts) && field(cell, "gpu");
-}
-
 /* Returns the cell that it became part of, or NULL if later lines like it need the same care. */
 static value *add_whole(struct ledger *ledger, value *cell, long line)
 {
     static const char *const dated[] = {"last_run", "last_verdict", "date", "evidence", NULL};
     adopt_run(cell, field(ledger->run, "header"), line);
-    tally(ledger, cell, cell);
     OWNED char *place = format("%s %s %s", text_at(cell, "id"), text_at(cell, "kernel_module"),
                                text_at(cell, "host_gpu"));
     bool has_newer = field(ledger->places, place);
@@ -86,75 +69,42 @@ static value *add_whole(struct ledger *ledger, value *cell, long line)
     return field(ledger->cells, key);
 }
 
-static value *parse_counts(struct ledger *ledger, const char *text)
-{
-    bool may_recur = strlen(text) < RECURRING_LENGTH;
-    value *known = may_recur ? field(ledger->recurring, text) : NULL;
-    if (known)
-        return shared(known);
-    HELD value *counts = parse_object(text);
-    if (!counts || counts_fault(counts))
-        return NULL;
-    if (may_recur && json_object_object_length(ledger->recurring) < RECURRING_LIMIT)
-        set(ledger->recurring, text, shared(counts));
-    return shared(counts);
-}
-
-/* False if the line has to be parsed whole: it is damaged, or has a new outcome. */
-static bool add_counts(struct ledger *ledger, value *cell, const char *varying)
-{
-    static const char *const counted[] = {"verdict", "outcomes", "controls", NULL};
-    size_t size = strlen(varying) + 1;
-    OWNED char *piles = allocated(malloc(2 * size));
-    bool whole = cell_wants_samples(cell) || !skim_object(varying, counted, piles, piles + size);
-    HELD value *counts = parse_counts(ledger, whole ? varying : piles);
-    if (!counts)
-        return false;
-    EACH (entry, field(counts, "outcomes"))
-        if (!find(field(cell, "outcomes"), "signature", text_at(entry, "signature")) ||
-            field(entry, "evidence"))
-            return false;
-    tally(ledger, cell, counts);
-    cell_add_counts(cell, counts);
-    return true;
-}
-
-/* Parsing is most of the time, and most of a line says what last night's said. */
 static const char *take_line(void *context, const char *line, long number)
 {
-    static const char *const varying_fields[] = {"verdict", "outcomes", "controls",   "metrics",
-                                                 "trials",  "failures", "confirming", NULL};
     struct ledger *ledger = context;
-    size_t size = strlen(line) + 1;
-    OWNED char *varying = allocated(malloc(2 * size));
-    char *shape = varying + size;
-    bool skimmed = skim_object(line, varying_fields, varying, shape);
-    value *known = skimmed ? field(ledger->shapes, shape) : NULL;
-    if (known && add_counts(ledger, known, varying))
-        return NULL;
-
-    const char *fault;
-    HELD value *cell = run_record_cell(line, &fault);
-    known = cell ? add_whole(ledger, cell, number) : NULL;
-    if (known && skimmed)
-        set(ledger->shapes, shape, shared(known));
-    return fault;
+    struct line_tally tally;
+    if (!repeats_add(ledger->repeats, line, &tally)) {
+        const char *fault;
+        HELD value *cell = run_record_cell(line, &fault);
+        if (!cell)
+            return fault;
+        tally = (struct line_tally){integer_at(cell, "trials"),
+                                    contains(field(cell, "needs"), "device"),
+                                    cell_verified(cell) && field(cell, "gpu")};
+        value *merged = add_whole(ledger, cell, number);
+        if (merged)
+            repeats_learn(ledger->repeats, merged, tally);
+    }
+    ledger->weight += 1 + tally.trials;
+    ledger->device_cells += tally.needs_device;
+    ledger->gpu_answers += tally.answered_on_gpu;
+    return NULL;
 }
 
 value *ledger_of(const value *runs, value *problems)
 {
     value *cells = new_object();
     HELD value *places = new_object();
-    HELD value *shapes = new_object();
-    HELD value *recurring = new_object();
+    struct repeats *repeats = repeats_new();
     EACH (run, runs) {
-        struct ledger ledger = {cells, places, shapes, recurring, run, 0, 0, 0};
+        struct ledger ledger = {cells, places, repeats, run, 0, 0, 0};
         struct cell_taker taker = {take_line, &ledger};
         json_object_put(run_record_scan(text_at(run, "path"), &taker, problems));
         set_integer(run, "weight", ledger.weight);
         set_integer(run, "device_cells", ledger.device_cells);
         set_integer(run, "gpu_answers", ledger.gpu_answers);
     }
+    repeats_finish(repeats);
     EACH_FIELD (entry, cells)
         cell_sum_up(VALUE(entry));
     return cells;

@@ -61,7 +61,7 @@ static value *build_report(const struct request *request, const struct records *
     set(report, "problems", shared(records->problems));
     set(report, "missing", shared(records->missing));
     set(report, "standings", standings_of(cells));
-    set(report, "changes", neighbour_checks(&(struct findings){cells, request->issues, NULL}));
+    set(report, "changes", neighbour_changes(&(struct findings){cells, request->issues, NULL}));
     set(report, "known_issues", summary_issues(request->issues, cells, records->cells));
     set(report, "cells", cells);
     return report;
@@ -185,6 +185,8 @@ static int judge(const struct request *request, struct records *records)
 
 int main(int count, char **arguments)
 {
+    /* The keys are short, and looking them up is a quarter of the work. */
+    json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
     struct request request;
     request_read(&request, count, arguments);
     struct records records = {.headers = new_list(), .problems = new_list()};
@@ -192,11 +194,6 @@ int main(int count, char **arguments)
     int code = judge(&request, &records);
     if (fflush(stdout) || ferror(stdout))
         die(EXIT_NO_ANSWER, "cannot write the report");
-
-    value *owned[] = {records.runs, records.headers, records.cells, records.missing,
-                      records.problems};
-    for (size_t i = 0; i < COUNT(owned); i++)
-        json_object_put(owned[i]);
-    request_release(&request);
-    return code;
+    /* To free a year's cells one by one would take a tenth of the time. */
+    exit(code);
 }

@@ -51,12 +51,13 @@ static void details(FILE *out, const value *lines)
 /* The judge makes the address itself, of characters that need no escape. */
 static void put_entry(FILE *out, value *entry)
 {
-    bool is_link = *text_at(entry, "evidence");
-    if (is_link)
+    EACH (part, entry)
+        put_entry(out, part);
+    if (field(entry, "address"))
         fputc('[', out);
-    put_escaped(out, entry_text(entry));
-    if (is_link)
-        fprintf(out, "](%s)", text_at(entry, "evidence"));
+    put_escaped(out, field(entry, "text") ? text_at(entry, "text") : text_of(entry));
+    if (field(entry, "address"))
+        fprintf(out, "](%s)", text_at(entry, "address"));
 }
 
 static void table(FILE *out, const value *rows)

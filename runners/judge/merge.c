@@ -51,8 +51,9 @@ static void annotate(value *cell, const value *issues)
     require_field(cell, "gpu");
 }
 
-/* A cell is older if a newer record of it, on the same host and builds, has another fingerprint; or
- * if its case has since run from other sources anywhere, which may have mended a false pass. */
+/* A cell is older if a newer record of it, on the same host and builds and as long, has another
+ * fingerprint; or if its case has since run from other sources anywhere, which may have mended a
+ * false pass. */
 static void mark_older(const value *cells)
 {
     HELD value *by_age = new_list();
@@ -68,8 +69,9 @@ static void mark_older(const value *cells)
         bool same_sources =
             same(text_at(field(cell, "hashes"), "case"), text_at(field(newest, name), "case"));
         OWNED char *place =
-            format("%s %s %s %s", text_at(cell, "host"), text_at(cell, "id"),
-                   text_at(cell, "libcuda_version"), text_at(cell, "allocator_version"));
+            format("%g %s %s %s %s", number_at(cell, "duration"), text_at(cell, "host"),
+                   text_at(cell, "id"), text_at(cell, "libcuda_version"),
+                   text_at(cell, "allocator_version"));
         set_flag(cell, "older", field(seen, place) || !same_sources);
         set_flag(cell, "older_sources", !same_sources);
         set_flag(seen, place, true);

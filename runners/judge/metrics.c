@@ -8,12 +8,15 @@
 
 #define PEAK_RSS "peak_rss_kib"
 
-/* Below these, a rise is a large part of nothing. The first is what the cases call a leak. */
+/* Below these, a rise is a large part of nothing. The first is what the cases call a leak; RSS
+ * moves in whole pages. */
 static double least_rise(const char *metric)
 {
-    if (fnmatch("*_bytes_per_call", metric, 0) == 0)
+    if (same(metric, "live_bytes_per_call"))
         return 16;
-    return fnmatch("*_kib", metric, 0) == 0 ? 16 * 1024 : 0;
+    if (same(metric, "rss_bytes_per_call"))
+        return 1024;
+    return fnmatch("*_kib", metric, 0) == 0 ? 32 * 1024 : 0;
 }
 
 static void add_change(value *changes, const char *metric, const value *from, const value *to,

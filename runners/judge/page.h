@@ -3,6 +3,8 @@
 
 #include "writer.h"
 
+#define KNOWN_ISSUE_HEADING "Known issue: %s"
+
 struct page {
     const struct writer *writer;
     FILE *out;

@@ -21,9 +21,12 @@ char *state_counts(const value *counts)
         STATE_CLEAN, STATE_SUSPECT, STATE_MISSING, STATE_INCOMPARABLE};
     static const char *const words[] = {"New",   "worse",   "fixed",   "already failing",
                                         "clean", "suspect", "missing", "not comparable"};
+    enum { ALWAYS_SHOWN = 5 };
     char *sentence = NULL;
     for (size_t i = 0; i < COUNT(order); i++)
-        append(&sentence, ", ", "%s %" PRId64, words[i], integer_at(counts, state_name(order[i])));
+        if (i < ALWAYS_SHOWN || integer_at(counts, state_name(order[i])))
+            append(&sentence, ", ", "%s %" PRId64, words[i],
+                   integer_at(counts, state_name(order[i])));
     append(&sentence, "", ".");
     return sentence;
 }

@@ -73,17 +73,20 @@ static void write_failure(const struct page *page, const value *cell, const valu
     page->writer->details(page->out, lines);
 }
 
+struct failing {
+    value *cells;
+    bool several_hosts; /* among all cells */
+};
+
 /* The failures that `issue` explains; for "", those that nothing explains. */
-static void write_failures(const struct page *page, const value *cells, const char *issue)
+static void write_failures(const struct page *page, const struct failing *failing,
+                           const char *issue)
 {
-    const char *first_host = text_at(item_at(cells, 0), "host");
-    bool several_hosts = false;
+    const value *cells = failing->cells;
     bool any_current = false;
-    EACH (cell, cells) {
+    EACH (cell, cells)
         any_current |=
             !flag_at(cell, "older") && find(field(cell, "outcomes"), "known_issue", issue);
-        several_hosts |= !has_text(cell, "host", first_host);
-    }
     /* Of a known issue, a few cells for each case, signature and blame say what the rest would. */
     HELD value *shown = new_object();
     int left_out = 0;
@@ -99,7 +102,7 @@ static void write_failures(const struct page *page, const value *cells, const ch
             if (*issue && !page->in_full && (older || integer_at(shown, sort) > LISTED_ALIKE))
                 left_out++;
             else
-                write_failure(page, cell, entry, several_hosts);
+                write_failure(page, cell, entry, failing->several_hosts);
         }
     }
     OWNED char *more = format("%d more, alike or older; --all lists them.", left_out);
@@ -107,9 +110,9 @@ static void write_failures(const struct page *page, const value *cells, const ch
         page->writer->item(page->out, more);
 }
 
-static void write_known(const struct page *page, const value *issue, const value *cells)
+static void write_known(const struct page *page, const value *issue, const struct failing *failing)
 {
-    OWNED char *title = format("Known issue: %s", text_at(issue, "id"));
+    OWNED char *title = format(KNOWN_ISSUE_HEADING, text_at(issue, "id"));
     OWNED char *workaround = format("Workaround: %s", text_at(issue, "workaround"));
     const value *works = field(issue, "workaround_shown_by");
     const value *fails = field(issue, "workaround_failed_in");
@@ -130,7 +133,7 @@ static void write_known(const struct page *page, const value *issue, const value
                               text_at(issue, "last_seen"));
     if (field(issue, "first_seen"))
         page->writer->paragraph(page->out, seen);
-    write_failures(page, cells, text_at(issue, "id"));
+    write_failures(page, failing, text_at(issue, "id"));
 }
 
 static void write_reported(const struct page *page, const value *issues)
@@ -208,9 +211,17 @@ static void write_by_reason(const struct page *page, const value *cells, enum ou
 void page_findings(const struct page *page, const value *report)
 {
     const value *cells = field(report, "cells");
+    HELD value *failed = new_list();
+    struct failing failing = {failed, false};
+    const char *first_host = text_at(item_at(cells, 0), "host");
+    EACH (cell, cells) {
+        if (integer_at(cell, "failures"))
+            push(failed, shared(cell));
+        failing.several_hosts |= !has_text(cell, "host", first_host);
+    }
     EACH (issue, field(report, "known_issues"))
         if (length_of(field(issue, "seen_in")))
-            write_known(page, issue, cells);
+            write_known(page, issue, &failing);
     EACH (issue, field(report, "known_issues"))
         if (length_of(field(issue, "no_longer_in")))
             write_gone(page, issue);
@@ -221,6 +232,6 @@ void page_findings(const struct page *page, const value *report)
     write_by_reason(page, cells, OUTCOME_INVALID, "Invalid: these did not test what they claim");
     if (integer_at(field(report, "counts"), "new_failures")) {
         page->writer->heading(page->out, 1, "New failures");
-        write_failures(page, cells, "");
+        write_failures(page, &failing, "");
     }
 }

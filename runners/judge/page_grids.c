@@ -25,11 +25,11 @@ static value *grid_entry(const value *row, const value *cell)
     return linked_text(text, cell);
 }
 
-static bool only_passes(const value *row, const value *columns)
+static bool has_only(const value *row, const value *columns, enum outcome outcome)
 {
     EACH (column, columns) {
         const value *cell = field(field(row, "cells"), text_at(column, "label"));
-        if (cell && outcome_at(cell, "verdict") > OUTCOME_SKIP)
+        if (cell && outcome_at(cell, "verdict") != outcome && !has_text(cell, "verdict", "skip"))
             return false;
     }
     return true;
@@ -39,7 +39,7 @@ static void add_to_total(value *total, const value *row)
 {
     EACH_FIELD (entry, field(row, "cells")) {
         const value *cell = VALUE(entry);
-        if (!has_text(cell, "verdict", "pass"))
+        if (has_text(cell, "verdict", "skip"))
             continue;
         value *sum = object_at(object_at(total, "cells"), KEY(entry));
         increase(sum, "trials", integer_at(cell, "trials"));
@@ -49,27 +49,33 @@ static void add_to_total(value *total, const value *row)
 }
 
 /* Rows that only passed are added up into one: always with `every_pass`, and otherwise the variants
- * whose plain row is there to see. */
+ * whose plain row is there to see. So are those that a long grid has unsupported. */
 static value *rows_to_show(const struct page *page, const value *grid, const value *columns,
                            bool every_pass)
 {
-    bool has_room = page->in_full ||
-                    (page->every_row && !every_pass && length_of(field(grid, "rows")) <= MOST_ROWS);
+    bool is_long = length_of(field(grid, "rows")) > MOST_ROWS;
+    bool has_room = page->in_full || (page->every_row && !every_pass && !is_long);
     value *shown = new_list();
     HELD value *total = new_object();
+    HELD value *refused = new_object();
     const char *plain_case = "";
     EACH (row, field(grid, "rows")) {
         if (!flag_at(row, "is_variant"))
             plain_case = text_at(row, "case");
         bool is_minor =
             every_pass || (flag_at(row, "is_variant") && has_text(row, "case", plain_case));
-        if (!has_room && is_minor && only_passes(row, columns))
+        if (!has_room && is_minor && has_only(row, columns, OUTCOME_PASS))
             add_to_total(total, row);
+        else if (!has_room && is_long && has_only(row, columns, OUTCOME_UNSUPPORTED) &&
+                 !has_only(row, columns, OUTCOME_SKIP))
+            add_to_total(refused, row);
         else
             push(shown, shared(row));
     }
     set_text(total, "label", every_pass ? "(all other rows)" : "(other variants)");
+    set_text(refused, "label", "(the unsupported rows)");
     push(shown, shared(total));
+    push(shown, shared(refused));
     EACH (row, shown)
         set(row, "day", shared(field(grid, "day")));
     return shown;
@@ -119,7 +125,7 @@ void page_grids(const struct page *page, const value *cells)
         "times, in screening only). (g): glibc fails in the same way, so it does not count against "
         "the allocator. A dash: not tested. (older): a newer record has another fingerprint, or "
         "other sources of the case. An entry has a date if it is older than its grid. Rows in "
-        "brackets add up the passes that --all lists. Allocators: %s.",
+        "brackets add up those that --all lists. Allocators: %s.",
         builds);
     page->writer->heading(page->out, 2, "Key");
     page->writer->paragraph(page->out, legend);

@@ -5,6 +5,7 @@
 #include "text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { LISTED_CHANGES = 30 };
 
@@ -33,6 +34,27 @@ static value *new_table(const char *const *titles)
     return table;
 }
 
+/* The summary, in which each caveat points to its known issue. */
+static value *summary_entry(const value *standing)
+{
+    value *parts = new_list();
+    const char *rest = text_at(standing, "summary");
+    EACH (caveat, field(standing, "caveats")) {
+        OWNED char *text = format("%s%s %s", caveat_index ? "; " : "", text_at(caveat, "case"),
+                                  text_at(caveat, "rate"));
+        if (!starts_with(rest, text))
+            break;
+        rest += strlen(text);
+        OWNED char *heading = format(KNOWN_ISSUE_HEADING, text_at(caveat, "known_issue"));
+        push(parts, new_text(caveat_index ? "; " : ""));
+        const char *words = text + (caveat_index ? strlen("; ") : 0);
+        push(parts, field(caveat, "known_issue") ? text_pointing_to(words, heading)
+                                                 : linked_text(words, caveat));
+    }
+    push(parts, new_text(rest));
+    return parts;
+}
+
 static value *standing_row(const value *standing)
 {
     OWNED char *allocator = allocator_label(standing);
@@ -45,7 +67,7 @@ static value *standing_row(const value *standing)
     push(row, new_text(status_words(standing)));
     push(row, linked_text(counts, standing));
     push(row, new_text(day));
-    push(row, new_text(text_at(standing, "summary")));
+    push(row, summary_entry(standing));
     return row;
 }
 
@@ -128,7 +150,8 @@ void page_overview(const struct page *page, const value *report)
         return;
     page->writer->heading(page->out, 1, "What changed between drivers");
     page->writer->paragraph(page->out,
-                            "A suspect needs more trials. For the verdict on your own stack, "
+                            "Of the cells that ran on both. A suspect needs more trials. For the "
+                            "verdict on your own stack, "
                             "run ./allocmatrix check --from A --to B with its selectors.");
     EACH (change, field(report, "changes"))
         write_change(page, change);

@@ -49,15 +49,23 @@ static value *differences_of(const struct question *question, const value *from,
     return differences;
 }
 
-static void add_pair(const struct question *question, value *pairs, value *from, value *to)
+static value *new_pair(const struct question *question, value *from, value *to)
 {
     value *pair = new_object();
     set(pair, "from", shared(from));
     set(pair, "to", shared(to));
     set(pair, "differences", differences_of(question, from, to));
+    return pair;
+}
+
+/* Takes over `pair`. */
+static void add_pair(value *pairs, value *pair)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
     OWNED char *order =
-        format("%s %s", text_at(to ? to : from, "id"), text_at(from ? from : to, "host"));
-    append(&order, " ", "%s %s", text_at(from, "fingerprint"), text_at(to, "fingerprint"));
+        format("%s %s %s %s", text_at(to ? to : from, "id"), text_at(from ? from : to, "host"),
+               text_at(from, "fingerprint"), text_at(to, "fingerprint"));
     set_text(pair, "order", order);
     set(pairs, order, pair);
 }
@@ -86,6 +94,8 @@ static value *current_cells(const struct question *question, const value *cells)
  * those of `to`; then one on its own kernel module; then the newest. */
 static value *counterpart(const struct question *question, const value *candidates, const value *to)
 {
+    if (length_of(candidates) == 1)
+        return item_at(candidates, 0);
     value *best = NULL;
     int best_score = -1;
     EACH (cell, candidates) {
@@ -133,25 +143,25 @@ static void pair_site(const struct question *question, const value *rows, const 
     if (!length_of(current)) {
         value *from = counterpart(question, candidates, NULL);
         if (!lacks_link_mode(question, from))
-            add_pair(question, pairs, from, from_another_site(row));
+            add_pair(pairs, new_pair(question, from, from_another_site(row)));
         return;
     }
     if (!candidates)
         candidates = preloaded_instead(question, rows, item_at(current, 0));
 
-    /* What was run for another duration too needs no counterpart, unless it failed. */
-    bool any_exact = false;
-    for (int exact_turn = 1; exact_turn >= 0; exact_turn--) {
-        EACH (to, current) {
-            value *from = counterpart(question, candidates, to);
-            HELD value *differences = differences_of(question, from, to);
-            bool is_exact = from && !length_of(differences);
-            bool is_needed = is_exact || integer_at(to, "failures") || (!any_exact && !to_index);
-            if (is_exact == exact_turn && is_needed)
-                add_pair(question, pairs, from, to);
-            any_exact |= is_exact;
-        }
+    HELD value *inexact = new_list();
+    EACH (to, current) {
+        value *pair = new_pair(question, counterpart(question, candidates, to), to);
+        if (candidates && !length_of(field(pair, "differences")))
+            add_pair(pairs, pair);
+        else
+            push(inexact, pair);
     }
+    /* What was run for another duration too needs no counterpart, unless it failed. */
+    bool has_pair = length_of(inexact) < length_of(current);
+    EACH (pair, inexact)
+        if (integer_at(cell_on(pair, TO), "failures") || (!has_pair && !pair_index))
+            add_pair(pairs, shared(pair));
 }
 
 value *pairs_of(const struct question *question, const struct sides *sides)

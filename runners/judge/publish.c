@@ -26,14 +26,9 @@ static const char *const outcome_fields[] = {"signature", "outcome", "code",    
                                              "message",   "count",   "confirming", "seed",
                                              "iteration", "stacks",  NULL};
 
-/* With `whole_path`, a path runs to the end of the text, spaces and all. */
 static value *scrubbed_text(const char *text, bool whole_path)
 {
-    const char *path = *text == '/' ? text : strstr(text, "=/");
-    path = path && *path == '=' ? path + 1 : path;
-    OWNED char *clean = whole_path && path
-                            ? format("%.*s%s", (int)(path - text), text, base_name(path))
-                            : without_paths(text);
+    OWNED char *clean = (whole_path ? without_whole_path : without_paths)(text);
     /* A GPU's UUID is its serial, and a setting may hold one. */
     for (const char *const *prefix = (const char *const[]){"GPU-", "MIG-", NULL}; *prefix; prefix++)
         for (char *at = clean; (at = strstr(at, *prefix)); at++) {

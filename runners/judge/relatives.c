@@ -48,21 +48,34 @@ static bool has_surroundings(const value *cell, const value *other, const value 
             return false;
     bool same_sources =
         field(changes, "case") || agree(field(cell, "hashes"), field(other, "hashes"), "case");
-    return same_sources && agree(cell, other, "kernel_module") && agree(cell, other, "host_gpu");
+    return same_sources && agree(cell, other, "host_gpu");
 }
+
+struct dated {
+    const char *run;
+    const char *id;
+    value *cell;
+};
 
 static int newest_first(const void *left, const void *right)
 {
-    const value *a = *(value *const *)left;
-    const value *b = *(value *const *)right;
-    int order = strcmp(text_at(b, "last_run"), text_at(a, "last_run"));
-    order = order ? order : strcmp(text_at(a, "id"), text_at(b, "id"));
-    return order ? order : strcmp(text_at(a, "fingerprint"), text_at(b, "fingerprint"));
+    const struct dated *a = left;
+    const struct dated *b = right;
+    int order = strcmp(b->run, a->run);
+    order = order ? order : strcmp(a->id, b->id);
+    return order ? order : strcmp(text_at(a->cell, "fingerprint"), text_at(b->cell, "fingerprint"));
 }
 
 void sort_newest_first(value *cells)
 {
-    json_object_array_sort(cells, newest_first);
+    size_t count = length_of(cells);
+    OWNED struct dated *keys = allocated(calloc(count + 1, sizeof *keys));
+    EACH (cell, cells)
+        keys[cell_index] =
+            (struct dated){text_at(cell, "last_run"), text_at(cell, "id"), shared(cell)};
+    qsort(keys, count, sizeof *keys, newest_first);
+    for (size_t i = 0; i < count; i++)
+        json_object_array_put_idx(cells, i, keys[i].cell);
 }
 
 value *relatives_of(const value *by_case, const value *cell, const value *changes)
@@ -70,8 +83,13 @@ value *relatives_of(const value *by_case, const value *cell, const value *change
     value *found = new_list();
     const value *candidates =
         field(by_case, text_at(field(changes, "case") ? changes : cell, "case"));
+    /* These two rule out most. */
+    const char *module = text_at(cell, "kernel_module");
+    const char *allocator = field(changes, "allocator") ? NULL : text_at(cell, "allocator");
     EACH (other, candidates)
-        if (has_axes(cell, other, changes) && has_surroundings(cell, other, changes) &&
+        if (has_text(other, "kernel_module", module) &&
+            (!allocator || has_text(other, "allocator", allocator)) &&
+            has_axes(cell, other, changes) && has_surroundings(cell, other, changes) &&
             cell_verified(other))
             push(found, shared(other));
     sort_newest_first(found);

@@ -113,11 +113,3 @@ void request_read(struct request *request, int count, char **arguments)
     for (int i = optind + 1; i < count; i++)
         push(request->paths, json_object_new_string(arguments[i]));
 }
-
-void request_release(struct request *request)
-{
-    value *owned[] = {request->run_options, request->issues, request->names,
-                      request->selection,   request->labels, request->paths};
-    for (size_t i = 0; i < COUNT(owned); i++)
-        json_object_put(owned[i]);
-}

@@ -20,6 +20,5 @@ struct request {
 };
 
 void request_read(struct request *request, int count, char **arguments);
-void request_release(struct request *request);
 
 __attribute__((noreturn)) void die_of_usage(void);

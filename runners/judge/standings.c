@@ -13,18 +13,33 @@ struct tally {
     const value *own_breakage;
     const value *shared_breakage;
     const value *refusal;
+    int64_t trials, failures;
     int refusals, answers, invalid;
 };
 
-/* A hazard or a control does what nobody promised would work, and an error can be handled. */
+/* A hazard or a control does what nobody promised would work, and an error can be handled. A case
+ * that loads the allocator beside glibc's says little about running under it. */
 static bool breaks_contract(const value *cell)
 {
-    return has_text(cell, "kind", "contract") && outcome_at(cell, "verdict") > OUTCOME_FAIL;
+    bool is_bystander = field(field(cell, "hashes"), "allocator") &&
+                        starts_with(base_name(text_at(field(cell, "proof"), "malloc")), "libc.so");
+    return has_text(cell, "kind", "contract") && outcome_at(cell, "verdict") > OUTCOME_FAIL &&
+           !is_bystander;
+}
+
+/* The worst, and then the best attested. */
+static bool says_more(const value *cell, const value *other)
+{
+    int worse = (int)outcome_at(cell, "verdict") - (int)outcome_at(other, "verdict");
+    return !other || worse > 0 ||
+           (!worse && integer_at(cell, "trials") > integer_at(other, "trials"));
 }
 
 static void count_cell(struct tally *tally, value *cell)
 {
     const char *name = text_at(cell, "case");
+    tally->trials += cell_verified(cell) ? integer_at(cell, "trials") : 0;
+    tally->failures += integer_at(cell, "failures");
     tally->invalid += cell_has_invalid(cell);
     if (has_text(cell, "verdict", "unsupported"))
         tally->refusal = cell;
@@ -36,8 +51,7 @@ static void count_cell(struct tally *tally, value *cell)
         return;
     bool is_shared = flag_at(cell, "shared_with_glibc");
     value *failing = is_shared ? tally->shared : tally->own;
-    const value *before = field(failing, name);
-    if (!before || outcome_at(cell, "verdict") > outcome_at(before, "verdict"))
+    if (says_more(cell, field(failing, name)))
         set(failing, name, shared(cell));
     const value **breakage = is_shared ? &tally->shared_breakage : &tally->own_breakage;
     if (!*breakage && breaks_contract(cell))
@@ -120,11 +134,8 @@ static value *standing_of(value *cells, const value *controls)
     const value *newest = item_at(cells, 0);
     value *standing = new_object();
     copy_fields(standing, newest, named);
-    EACH (cell, cells) {
+    EACH (cell, cells)
         count_cell(&tally, cell);
-        increase(standing, "trials", cell_verified(cell) ? integer_at(cell, "trials") : 0);
-        increase(standing, "failures", integer_at(cell, "failures"));
-    }
     /* A control needs no driver, so its failure is the allocator's under each. */
     EACH (cell, has_standing(&tally) ? controls : NULL)
         count_cell(&tally, cell);
@@ -138,6 +149,8 @@ static value *standing_of(value *cells, const value *controls)
     set_text(standing, "summary", summary);
     set(standing, "caveats", caveats);
     set_integer(standing, "cases", json_object_object_length(answered));
+    set_integer(standing, "trials", tally.trials);
+    set_integer(standing, "failures", tally.failures);
     set(standing, "evidence", shared(field(witness, "evidence")));
     return standing;
 }
@@ -148,20 +161,12 @@ static char *place_of(const value *cell)
     return format("%s %s", text_at(cell, "host"), allocator);
 }
 
-/* A short loop that passes today does not undo a long one's failure, unless the case has changed.
- */
-static bool still_counts(const value *cell)
-{
-    return !flag_at(cell, "older") ||
-           (!flag_at(cell, "older_sources") && integer_at(cell, "failures"));
-}
-
 value *standings_of(const value *cells)
 {
     HELD value *groups = new_object();
     HELD value *controls = new_object();
     EACH (cell, cells) {
-        if (!still_counts(cell))
+        if (flag_at(cell, "older"))
             continue;
         OWNED char *place = place_of(cell);
         OWNED char *driver = driver_label(cell);

@@ -10,12 +10,18 @@
 
 /* The chance of a false "regressed", once for the failures and once for the metrics. */
 #define FALSE_ALARM 0.005
-/* A rise that luck would give less often than this is worth more trials. */
-#define SUSPICIOUS 0.01
+/* The chance of asking for more trials over a rise that is only luck. */
+#define FALSE_SUSPICION 0.05
 
 /* With fewer samples a side than the first, no rise can be found. With as many as the second, one
  * that is not found lies within the noise. */
 enum { FEWEST_SAMPLES = 5, ENOUGH_SAMPLES = 10 };
+
+/* The p-values up to which a rise is found, and suspected. */
+struct limits {
+    double found;
+    double suspected;
+};
 
 static const char *const names[] = {"new",          "worse", "suspect",         "missing",
                                     "incomparable", "fixed", "already_failing", "clean"};
@@ -27,8 +33,9 @@ const char *state_name(enum state state)
 
 enum state state_of(const value *pair)
 {
+    const char *name = text_at(pair, "state");
     enum state state = 0;
-    while (state < STATE_COUNT && !has_text(pair, "state", names[state]))
+    while (state < STATE_COUNT && !same(name, names[state]))
         state++;
     return state;
 }
@@ -107,7 +114,13 @@ static struct excess excess_in(const value *pair)
     return excess_of(to, from, baseline_of(from, to));
 }
 
-static void settle_failing(value *pair, double threshold)
+static struct limits limits_for(double *chances, size_t count)
+{
+    return (struct limits){discovery_threshold(chances, count, FALSE_ALARM),
+                           discovery_threshold(chances, count, FALSE_SUSPICION)};
+}
+
+static void settle_failing(value *pair, struct limits limits)
 {
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
@@ -118,9 +131,9 @@ static void settle_failing(value *pair, double threshold)
              baseline != from || find(field(to, "controls"), "id", text_at(from, "id")));
 
     char *because = rates_sentence(baseline, to);
-    if (excess.confirmed && (excess.chance <= threshold || excess.every_time)) {
+    if (excess.confirmed && (excess.chance <= limits.found || excess.every_time)) {
         settle(pair, excess.is_new ? STATE_NEW : STATE_WORSE, because);
-    } else if (excess.is_graver || excess.chance <= SUSPICIOUS) {
+    } else if (excess.is_graver || excess.chance <= limits.suspected) {
         append(&because, ", ", excess.confirmed ? "too few trials to tell" : "not confirmed");
         settle(pair, STATE_SUSPECT, because);
     } else {
@@ -145,10 +158,10 @@ static void settle_failures(const value *compared)
     EACH (pair, compared)
         if (is_tested(pair))
             chances[count++] = excess_in(pair).chance;
-    double threshold = discovery_threshold(chances, count, FALSE_ALARM);
+    struct limits limits = limits_for(chances, count);
     EACH (pair, compared) {
         if (integer_at(cell_on(pair, TO), "failures"))
-            settle_failing(pair, threshold);
+            settle_failing(pair, limits);
         else
             settle_passing(pair);
     }
@@ -182,14 +195,15 @@ static void settle_metrics(const struct question *question, const value *compare
             if (field(change, "p_value") && (integer_at(change, "samples") >= FEWEST_SAMPLES ||
                                              number_at(change, "p_value") <= FALSE_ALARM))
                 chances[count++] = number_at(change, "p_value");
-    double threshold = discovery_threshold(chances, count, FALSE_ALARM);
+    struct limits limits = limits_for(chances, count);
 
     EACH (pair, compared) {
         EACH (change, field(pair, "metrics")) {
             double chance = field(change, "p_value") ? number_at(change, "p_value") : -1;
-            bool is_open = integer_at(change, "samples") < ENOUGH_SAMPLES || chance <= SUSPICIOUS;
-            if (chance >= 0 && (chance <= threshold || is_open))
-                note_metric(pair, change, chance <= threshold);
+            bool is_open =
+                integer_at(change, "samples") < ENOUGH_SAMPLES || chance <= limits.suspected;
+            if (chance >= 0 && is_open)
+                note_metric(pair, change, chance <= limits.found);
         }
     }
 }

@@ -47,7 +47,9 @@ static void note_workaround(value *issue, const value *failing, const value *by_
     const value *changes = field(issue, "workaround_cell");
     HELD value *relatives = changes ? relatives_of(by_case, failing, changes) : NULL;
     value *newest = item_at(relatives, 0);
-    if (!newest)
+    /* That it fails for another known reason says nothing about this cure. */
+    const char *other = text_at(item_at(field(newest, "outcomes"), 0), "known_issue");
+    if (!newest || (*other && !has_text(issue, "id", other)))
         return;
     const char *key =
         integer_at(newest, "failures") ? "workaround_failed_in" : "workaround_shown_by";
@@ -74,12 +76,15 @@ static void note_version(value *issue, const char *version)
         set_text(issue, "last_seen", version);
 }
 
-static bool concerns(const value *report, const value *by_case)
+static value *cells_named_by(const value *issue, const value *by_case)
 {
-    EACH_FIELD (entry, by_case)
-        if (known_names_case(report, KEY(entry)))
-            return true;
-    return false;
+    value *cells = new_list();
+    EACH_FIELD (entry, by_case) {
+        const value *own = known_names_case(issue, KEY(entry)) ? VALUE(entry) : NULL;
+        EACH (cell, own)
+            push(cells, shared(cell));
+    }
+    return cells;
 }
 
 value *summary_issues(const value *issues, const value *cells, const value *all_cells)
@@ -94,7 +99,8 @@ value *summary_issues(const value *issues, const value *cells, const value *all_
         set(entry, "last_seen", NULL);
         HELD value *passing = new_list();
         bool reported = flag_at(issue, "reported");
-        EACH (cell, reported ? NULL : cells) {
+        HELD value *named = cells_named_by(issue, chosen_by_case);
+        EACH (cell, reported ? NULL : named) {
             if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id"))) {
                 push(seen, shared(field(cell, "id")));
                 note_workaround(entry, cell, by_case);
@@ -107,7 +113,7 @@ value *summary_issues(const value *issues, const value *cells, const value *all_
         /* That one cell missed a race is no news while another shows it. */
         bool mere_luck = flag_at(issue, "intermittent") && length_of(seen);
         set(entry, "no_longer_in", mere_luck ? new_list() : shared(passing));
-        if (length_of(seen) || length_of(passing) || (reported && concerns(issue, chosen_by_case)))
+        if (length_of(seen) || length_of(passing) || (reported && length_of(named)))
             push(relevant, shared(entry));
     }
     return relevant;

@@ -44,14 +44,18 @@ static void table(FILE *out, const value *rows)
 {
     size_t columns = length_of(item_at(rows, 0));
     OWNED size_t *widths = allocated(calloc(columns + 1, sizeof *widths));
-    EACH (row, rows)
-        EACH (text, row)
-            if (strlen(entry_text(text)) > widths[text_index])
-                widths[text_index] = strlen(entry_text(text));
     EACH (row, rows) {
-        EACH (text, row) {
-            OWNED char *line = single_line(entry_text(text));
-            fprintf(out, "  %-*s", text_index + 1 < columns ? (int)widths[text_index] : 0, line);
+        EACH (entry, row) {
+            OWNED char *text = entry_text(entry);
+            if (strlen(text) > widths[entry_index])
+                widths[entry_index] = strlen(text);
+        }
+    }
+    EACH (row, rows) {
+        EACH (entry, row) {
+            OWNED char *text = entry_text(entry);
+            OWNED char *line = single_line(text);
+            fprintf(out, "  %-*s", entry_index + 1 < columns ? (int)widths[entry_index] : 0, line);
         }
         fputc('\n', out);
     }

@@ -2,19 +2,42 @@
 
 #include "text.h"
 
+#include <ctype.h>
 #include <string.h>
 
-value *linked_text(const char *text, const value *source)
+static value *new_link(const char *text, const char *address)
 {
     value *entry = new_object();
     set(entry, "text", new_text(text));
-    set(entry, "evidence", shared(field(source, "evidence")));
+    set_text(entry, "address", address);
     return entry;
 }
 
-const char *entry_text(value *entry)
+value *linked_text(const char *text, const value *source)
 {
-    return field(entry, "text") ? text_at(entry, "text") : text_of(entry);
+    return new_link(text, text_at(source, "evidence"));
+}
+
+value *text_pointing_to(const char *text, const char *heading)
+{
+    /* As git hosts make an anchor of a heading. */
+    OWNED char *anchor = format("#%s", heading);
+    char *end = anchor + 1;
+    for (const unsigned char *at = (const unsigned char *)heading; *at; at++)
+        if (isalnum(*at) || strchr(" -_", *at))
+            *end++ = (char)(*at == ' ' ? '-' : tolower(*at));
+    *end = '\0';
+    return new_link(text, anchor);
+}
+
+char *entry_text(value *entry)
+{
+    char *text = format("%s", field(entry, "text") ? text_at(entry, "text") : text_of(entry));
+    EACH (part, entry) {
+        OWNED char *more = entry_text(part);
+        append(&text, "", "%s", more);
+    }
+    return text;
 }
 
 char *single_line(const char *text)

@@ -11,7 +11,7 @@ struct writer {
     void (*item)(FILE *out, const char *text);
     /* Verbatim lines below the last item. */
     void (*details)(FILE *out, const value *lines);
-    /* Lists of entries; the first is the header. An entry is a text or a linked text. */
+    /* Lists of entries; the first is the header. An entry is a text, a link, or a list of them. */
     void (*table)(FILE *out, const value *rows);
     size_t allocators_across;
 };
@@ -21,7 +21,10 @@ extern const struct writer markdown_writer;
 
 /* An entry that points to the `evidence` of `source`, if it has any. */
 value *linked_text(const char *text, const value *source);
-const char *entry_text(value *entry);
+/* An entry that points to a heading of the same page. */
+value *text_pointing_to(const char *text, const char *heading);
+
+char *entry_text(value *entry);
 
 /* `text` as one printable line. */
 char *single_line(const char *text);

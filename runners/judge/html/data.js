@@ -5,6 +5,7 @@ const parts = new Map(data.parts);
 const part = (key) => parts.get(key);
 
 const MINOR_AXES = ["link", "toolkit", "cudart", "env", "tool"];
+const VARIANTS = [...MINOR_AXES, "duration"];
 const FIRST_ALLOCATORS = ["glibc", "tcmalloc", "jemalloc", "mimalloc"];
 
 const cells = data.cells.map(
@@ -63,17 +64,18 @@ const byAge = (left, right) =>
 function usualSetting(some) {
   const bySetup = [...grouped(some, (cell) => cell.setup)];
   const usual = (axis) => {
-    const scores = [...grouped(bySetup, ([setup]) => setup[axis])].map(([name, groups]) => {
+    const having = bySetup.filter(([setup]) => setup[axis]);
+    const scores = [...grouped(having, ([setup]) => setup[axis])].map(([name, groups]) => {
       const members = groups.flatMap(([, group]) => group);
       return [name, new Set(members.map((cell) => cell.case)).size, members.length];
     });
     return scores.sort((left, right) => right[1] - left[1] || right[2] - left[2])[0]?.[0];
   };
-  return Object.fromEntries(MINOR_AXES.map((axis) => [axis, usual(axis)]));
+  return Object.fromEntries(VARIANTS.map((axis) => [axis, usual(axis)]));
 }
 
 const variantOf = (setup, usual) =>
-  MINOR_AXES.filter((axis) => setup[axis] && setup[axis] !== "none" && setup[axis] !== usual[axis])
+  VARIANTS.filter((axis) => setup[axis] && setup[axis] !== "none" && setup[axis] !== usual[axis])
     .map((axis) => `${axis}=${setup[axis]}`)
     .join(" ");
 
