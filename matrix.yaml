@@ -166,7 +166,7 @@ suites:
       - {case: teardown/busy_threads, trials: 10}
 
   nightly:
-    trials: 10 # finds 97 in 100 of the cells that fail 30% of the time
+    trials: 12 # finds 98 in 100 of the cells that fail 30% of the time
     duration: 2
     confirm-trials: 100
     rows:

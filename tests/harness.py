@@ -9,7 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import jsonschema
 import pytest
+import referencing
 
 from allocmatrix import toolchain
 from allocmatrix.files import ROOT
@@ -38,14 +40,14 @@ class Result:
         return found
 
 
-def call(*command, cwd=ROOT, env=None, **options):
+def call(*command, cwd=ROOT, env=None, timeout=600, **options):
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
         env=os.environ | {name: str(text) for name, text in (env or {}).items()},
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=timeout,
         check=False,
         **options,
     )
@@ -111,6 +113,14 @@ def require(present, what):
     if os.environ.get("CI") == "true":
         pytest.fail(f"CI must provide {what}")
     pytest.skip(f"needs {what}")
+
+
+def validate(document, name):
+    """Against schemas/NAME.schema.json, which may refer to the others."""
+    schemas = {it.name: json.loads(it.read_text()) for it in (ROOT / "schemas").iterdir()}
+    resources = ((key, referencing.Resource.from_contents(it)) for key, it in schemas.items())
+    registry = referencing.Registry().with_resources(resources)
+    jsonschema.Draft7Validator(schemas[f"{name}.schema.json"], registry=registry).validate(document)
 
 
 def is_alive(pid):

@@ -30,7 +30,7 @@ jobs:
       matrix:
         host: ${{ fromJSON(needs.hosts.outputs.list).hosts }}
     runs-on: [self-hosted, "${{ matrix.host }}"]
-    timeout-minutes: 720
+    timeout-minutes: 1200
     env:
       HOST: ${{ matrix.host }}
     steps:

@@ -1,0 +1,159 @@
+"""The judge's statistics: against SciPy, and over simulated nights."""
+
+import itertools
+import json
+import os
+import random
+import shutil
+
+import pytest
+from scipy import stats
+
+from allocmatrix import toolchain
+from allocmatrix.matrix import read_matrix
+from allocmatrix.plan import Cell
+from harness import ROOT, call, store
+
+pytestmark = pytest.mark.beside
+
+CELLS, FLAKY = 3000, 12
+# SIMULATED_NIGHTS=500 tests/run -s -k statistics gives the figures in docs/upgrading.md.
+NIGHTS = int(os.environ.get("SIMULATED_NIGHTS", "100"))
+DRIVERS = ("580.1", "595.1")
+NIGHTLY = read_matrix(ROOT / "matrix.yaml").suites["nightly"]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    build = tmp_path_factory.mktemp("simulation")
+    tools = toolchain.cmake_folder(store())
+    variables = toolchain.variables(store())
+    options = [f"-D{name}={path}" for name, path in variables.items()]
+    options += [
+        f"-DCMAKE_C_COMPILER={toolchain.host_compiler() or variables['ALLOCMATRIX_COMPILER']}"
+    ]
+    if ninja := shutil.which("ninja", path=tools) or shutil.which("ninja"):
+        options += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={ninja}"]
+    for step in (["-S", ROOT / "tests/simulation", "-B", build, *options], ["--build", build]):
+        result = call(tools / "cmake", *step)
+        assert result.code == 0, result.out + result.err
+    return build
+
+
+@pytest.fixture
+def ours(programs):
+    def calculate(questions):
+        result = call(
+            programs / "calculator", input="".join(json.dumps(it) + "\n" for it in questions)
+        )
+        return [float(line) for line in result.out.splitlines()]
+
+    return calculate
+
+
+COUNTS = [(0, 1), (1, 1), (0, 30), (3, 3), (9, 30), (11, 30), (1, 100), (30, 100), (700, 36500)]
+
+
+def test_fishers_test_is_scipys(ours):
+    pairs = list(itertools.product(COUNTS, repeat=2))
+    tables = ([[a, m - a], [b, n - b]] for (a, m), (b, n) in pairs)
+    theirs = [stats.fisher_exact(table, alternative="greater").pvalue for table in tables]
+    assert ours({"worse": a, "better": b} for a, b in pairs) == pytest.approx(
+        theirs, rel=1e-7, abs=0
+    )
+
+
+def test_the_bound_is_scipys(ours):
+    tests = (stats.binomtest(*seen, alternative="less") for seen in COUNTS)
+    theirs = [test.proportion_ci(0.95, method="exact").high for test in tests]
+    assert ours({"seen": seen} for seen in COUNTS) == pytest.approx(theirs, rel=1e-7)
+
+
+def test_no_fewer_trials_would_bound_the_rate(ours):
+    rates = [0.5, 0.1, 0.05, 0.01, 0.001]
+    for rate, trials in zip(rates, ours({"rate": rate} for rate in rates), strict=True):
+        assert stats.binom.pmf(0, trials, rate) <= 0.05 < stats.binom.pmf(0, trials - 1, rate)
+
+
+def test_the_rank_test_is_scipys(ours):
+    chance = random.Random(1)
+    pairs = [
+        ([chance.gauss(shift, 1) for _ in range(m)], [chance.gauss(0, 1) for _ in range(n)])
+        for m, n, shift in itertools.product((1, 5, 10, 32), (1, 6, 32), (-1, 0.5, 9))
+    ]
+    theirs = [stats.mannwhitneyu(*it, alternative="greater", method="exact").pvalue for it in pairs]
+    assert ours({"higher": a, "lower": b} for a, b in pairs) == pytest.approx(
+        theirs, rel=1e-6, abs=0
+    )
+
+
+def test_the_discoveries_are_scipys(ours):
+    chance = random.Random(2)
+    lists = [[chance.random() ** 6 for _ in range(size)] for size in (1, 2, 5, 12, 200) * 8]
+    thresholds = ours({"chances": it, "level": 0.005} for it in lists)
+    found = [[p <= limit for p in it] for it, limit in zip(lists, thresholds, strict=True)]
+    assert found == [list(stats.false_discovery_control(it) <= 0.005) for it in lists]
+    assert {any(it) for it in found} == {True, False}
+
+
+def plan_lines(apart):
+    """3,000 cells on each driver, with the trials of the nightly suite."""
+    yield {"confirm_trials": NIGHTLY.confirm_trials, "seed": 1, "versions": DRIVERS}
+    areas = ["flaky"] * FLAKY + ["regressed"] + ["sound"] * (CELLS - FLAKY - 1)
+    for (number, area), driver in itertools.product(enumerate(areas), DRIVERS):
+        case = f"{area}/{number}"
+        cell = Cell(case, "glibc", "preload", "12.9", "shared", driver, "host", "plain", "native")
+        others = [cell._replace(driver=it).id for it in DRIVERS if it != driver and not apart]
+        yield {"id": cell.id, **cell._asdict(), "program": f"cases/{case}", "selected": True} | {
+            "trials": min(row.trials for row in NIGHTLY.rows if "tool" not in row.names),
+            "controls": others,
+            "allocator_settings": [],
+        }
+
+
+@pytest.fixture
+def simulate(programs, harness):
+    def nights(count, hosts, regressed_rate):
+        lines = (
+            json.dumps(it, separators=(",", ":")) + "\n" for it in plan_lines(hosts == "apart")
+        )
+        harness.write("plan.jsonl", "".join(lines))
+        harness.write("known-issues.json", "{}")
+        (harness.folder / "bin").mkdir()
+        program = shutil.copy(programs / "nights", harness.folder / "bin")
+        result = call(
+            program, count, hosts, regressed_rate, cwd=harness.folder, timeout=10 * NIGHTS
+        )
+        verdicts = [json.loads(line) for line in result.out.splitlines()]
+        assert len(verdicts) == count, result.err
+        assert all(sum(it["counts"].values()) == CELLS for it in verdicts)
+        return verdicts
+
+    return nights
+
+
+def share(verdicts, holds):
+    found = sum(map(holds, verdicts))
+    print(f"{found} of {len(verdicts)} nights")
+    return found / len(verdicts)
+
+
+def is_found(verdict):
+    return f"regressed/{FLAKY}" in verdict["regressed_cases"]
+
+
+def test_identical_drivers_seldom_seem_to_regress(simulate):
+    verdicts = simulate(NIGHTS, "together", 0)
+    assert share(verdicts, lambda it: it["verdict"] == "regressed") <= 0.01
+    assert share(verdicts, lambda it: it["verdict"] == "no-regression") >= 0.85
+
+
+def test_a_cell_that_starts_to_fail_30_percent_of_the_time_is_found(simulate):
+    assert share(simulate(NIGHTS, "together", 0.3), is_found) >= 0.95
+
+
+def test_on_two_hosts_the_trials_that_check_asks_for_find_it(simulate):
+    verdicts = simulate(NIGHTS // 4, "apart", 0.3)
+    last = [it.get("afterwards", it) for it in verdicts]
+    assert share(last, is_found) >= 0.95
+    assert share(last, lambda it: len(it["regressed_cases"]) > is_found(it)) <= 0.05

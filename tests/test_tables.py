@@ -1,0 +1,158 @@
+"""What results/ holds: the standings, the changes, the links, and the JSON."""
+
+import json
+import random
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT, validate
+from invented import NEW, OLD, cell, failing, outcome, write_run
+
+RESULTS = ROOT / "results"
+TABLES = ("README.md", "index.html", "results.json")
+CRASHING = cell("a/it", failing(100))
+ERROR = failing(100, kind="fail")
+OTHERS = ("a/b", "a/c")
+
+# Each is an allocator's name, with its standing and the fields of its cell a/it.
+STANDINGS = {
+    "works": {},
+    "works-with-a-hazard-of-glibcs": {
+        "outcomes": failing(9),
+        "kind": "hazard",
+        "controls": [CRASHING],
+    },
+    "caveats-for-a-hazard": {"outcomes": failing(9), "kind": "hazard"},
+    "caveats-for-an-error": {"outcomes": ERROR},
+    "caveats-when-invalid": {"outcomes": [outcome("invalid", 1)]},
+    "caveats-when-it-does-not-serve-malloc": {
+        "outcomes": failing(9),
+        "hashes": {"case": "1", "allocator": "1"},
+        "proof": {"malloc": "/lib/libc.so.6"},
+    },
+    "broken": {"outcomes": failing(1)},
+    "broken-with-glibc": {"outcomes": failing(9), "controls": [CRASHING]},
+}
+ALL_THREE = {
+    "broken-by-errors": [ERROR, ERROR, 1],
+    "unsupported": [[outcome("unsupported", 1)], [outcome("unsupported", 1)], 1],
+    "not-tested": [[], [], []],
+}
+
+
+@pytest.fixture(scope="module")
+def standings(module_harness):
+    cells = [cell(allocator=name, **fields) for name, fields in STANDINGS.items()]
+    cells += [cell(case, allocator=name) for name in STANDINGS for case in OTHERS]
+    for name, all_outcomes in ALL_THREE.items():
+        cells += [cell(f"a/{i}", it, allocator=name) for i, it in enumerate(all_outcomes)]
+    report = module_harness("report", "--json", write_run(module_harness, cells)).json
+    return {it["allocator"]: it["status"] for it in report["standings"]}
+
+
+@pytest.mark.parametrize("name", [*STANDINGS, *ALL_THREE])
+def test_standing(standings, name):
+    assert standings[name] == re.match("broken-with-glibc|not-tested|[a-z]+", name)[0]
+
+
+def test_changes_and_known_issues_follow_the_drivers_in_order(harness):
+    issue = "{where: {case: a/it}, signature: {outcome: crash}, cause: c, workaround: w}"
+    matrix = harness.matrix(known=f"issues: {{listed: {issue}}}")
+    crashes = failing(100)
+    for version, outcomes in (("1000.1", 10), (NEW, crashes), ("99.1", 10), (OLD, crashes)):
+        write_run(harness, [cell("a/it", outcomes, version)])
+    report = harness("report", "--json", "--matrix", matrix, harness.results).json
+    changes = [(it["to"], [one["state"] for one in it["cells"]]) for it in report["changes"]]
+    assert changes == [(OLD, ["new"]), (NEW, []), ("1000.1", ["fixed"])]
+    (known,) = report["known_issues"]
+    assert (known["first_seen"], known["last_seen"]) == (OLD, NEW)
+
+
+def test_the_published_tables_are_those_that_the_published_records_give(harness):
+    copy = harness.folder / "elsewhere"
+    shutil.copytree(RESULTS / "runs", copy / "runs")
+    result = harness("report", "--json", copy, "--publish-to", copy)
+    stale = [it for it in TABLES if (copy / it).read_bytes() != (RESULTS / it).read_bytes()]
+    assert not stale, "renew them with ./allocmatrix report --publish results"
+    assert result.json["counts"]["invalid"] == 0
+    validate(result.json | {"cells": result.json["cells"][::20]}, "report")
+
+
+def test_the_published_json_fits_its_schema():
+    validate(json.loads((RESULTS / "results.json").read_text()), "results")
+
+
+def test_every_link_of_the_published_table_leads_to_its_evidence():
+    page = (RESULTS / "README.md").read_text()
+    runs = {f"runs/{it.name}": it.read_text().splitlines() for it in (RESULTS / "runs").iterdir()}
+    checked = 0
+    for case, rest in re.findall(r"^\| (\w+/\w+)[^|:]*\|(.*)", page, re.MULTILINE):
+        for verdict, path, line in re.findall(r"\[([a-z]+)[^]]*\]\((runs/.*?)#L(\d+)\)", rest):
+            evidence = json.loads(runs[path][int(line) - 1])
+            assert (evidence["case"], evidence["verdict"]) == (case, verdict)
+            checked += 1
+    assert checked > 100
+    issues = set(re.findall(r"^## Known issue: (.*)", page, re.MULTILINE))
+    assert {it.replace(".", "") for it in issues} >= set(
+        re.findall(r"\(#known-issue-(.*?)\)", page)
+    )
+    assert len(page.encode()) < 500_000  # what a git host still shows
+
+
+def test_a_record_cannot_plant_a_link(harness):
+    planted = {"evidence": "javascript:x", "replay": "x", "address": "javascript:x"}
+    cells = [
+        cell(**planted),
+        cell("a/b", [outcome("pass", 1) | planted]),
+        cell("a/c", [outcome("crash", 1) | planted]),
+    ]
+    write_run(harness, cells, published=True, run="x) [y](javascript:z")
+    assert not re.search(
+        r"(?<!\\)\]\(", harness("report", "--format", "markdown", harness.results).out
+    )
+
+
+def nights(chance):
+    def outcomes():
+        kinds = chance.sample(["crash", "hang", "pass"], chance.randint(1, 2))
+        made = [outcome(it, chance.randint(5, 9), chance.randint(0, 5)) for it in sorted(kinds)]
+        stacks = {"stacks": [['a \\"b\\" ]}'], ["\\"]]} if chance.random() < 0.2 else {}
+        return [it | stacks for it in made]
+
+    for _ in range(40):
+        yield [
+            cell(
+                f"a/{index}",
+                outcomes() if chance.random() < 0.9 else [],
+                controls=[{"id": "x", "verdict": "crash", "outcomes": outcomes()}],
+                metrics={"seconds": [chance.random() for _ in range(3)]},
+            )
+            for index in range(8)
+        ]
+
+
+def test_lines_that_repeat_add_up_as_those_that_do_not(harness):
+    for night, cells in enumerate(nights(random.Random(1))):
+        path = write_run(harness, cells, days_ago=night)
+        unique = path.read_text().replace('"kind"', f'"night": {night}, "kind"')
+        harness.write(f"unique/{path.name}", unique)
+    repeated, unique = (
+        harness("report", "--json", harness.folder / it).cells() for it in ("runs", "unique")
+    )
+    assert all(it.pop("night") is not None for it in unique)
+    assert repeated == unique
+
+
+@pytest.mark.parametrize(
+    "damage", [('"count": 10', '"count": -1'), ("}]", "}"), ('"pass", "count', '"fine", "count')]
+)
+def test_damage_is_named_in_a_line_that_repeats_another(harness, damage):
+    write_run(harness, [cell()])
+    write_run(harness, [cell()], days_ago=1)
+    path = write_run(harness, [cell()], days_ago=2)
+    path.write_text(path.read_text().replace(*damage))
+    result = harness("report", "--json", harness.results)
+    assert result.json["problems"][0].startswith(f"{path}:2:")
+    assert result.cell()["trials"] == 20
