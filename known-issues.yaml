@@ -47,11 +47,11 @@ issues:
         - compilers/nv*
         - plugins/static_runtime_unload
         - teardown/cublas_unload
-      allocator_version: libjemalloc 5.3.1*
+      allocator_version: libjemalloc 5.*
       glibc: "2.39"
     signature: {outcome: crash, code: SIGSEGV, phase: run}
     cause: >-
-      conda-forge builds jemalloc with dynamic thread-local storage. Once a library with such storage
+      conda-forge builds jemalloc 5 with dynamic thread-local storage. Once a library with such storage
       is loaded, glibc 2.39's __tls_get_addr calls free, whose first act is to call __tls_get_addr,
       until the stack overflows.
     workaround: Use a jemalloc built with initial-exec TLS, as Debian's is.
@@ -132,9 +132,11 @@ issues:
       workaround: Call cudaHostUnregister before free.
       workaround-cell: {case: pinning/unregister_before_free}
 
-  registration-outlives-free-in-mimalloc-3.0:
+  registration-outlives-free-in-older-mimalloc:
     <<: *outlives
-    where: {case: pinning/free_while_registered, allocator_version: libmimalloc3 3.0.*}
+    where:
+      case: pinning/free_while_registered
+      allocator_version: [libmimalloc3 3.0.*, mimalloc 3.1.*]
 
   registration-outlives-free-in-jemalloc:
     <<: *outlives
@@ -190,14 +192,30 @@ issues:
     workaround: Start programs with posix_spawn, or fork before there are other threads.
     workaround-cell: {case: fork/spawn_beside_busy_threads}
 
+  # Growth
+
+  quarantine-passes-for-a-leak: &quarantine
+    where: {case: growth/short_lived_threads, allocator: tcmalloc-debug}
+    signature: {outcome: fail, code: leak}
+    cause: >-
+      Nothing leaks. tcmalloc_debug's count of live bytes creeps up while it holds freed blocks back,
+      and stops doing so with TCMALLOC_MAX_FREE_QUEUE_SIZE=0.
+    workaround: Look for leaks under plain tcmalloc.
+    workaround-cell: {allocator: tcmalloc}
+
+  quarantine-passes-for-a-leak-of-modules:
+    <<: *quarantine
+    where: {case: growth/module_loads, allocator: tcmalloc-debug}
+    intermittent: true
+
   # Kernels and compilers
 
   nvrtc-keeps-memory-from-every-compile:
-    where: {case: compilers/nvrtc_growth, toolkit: "12.9"}
+    where: {case: compilers/nvrtc_growth, toolkit_version: {from: "12.9", to: "13.0"}}
     signature: {outcome: fail, code: leak}
     cause: >-
       NVRTC 12.9 itself allocates a block of 4 KiB every 32 compiles, and keeps it after
-      nvrtcDestroyProgram. What it holds is not known.
+      nvrtcDestroyProgram. What it holds is not known. NVRTC 13.0 keeps about as much.
     workaround: Compile each source once, and keep its image.
     workaround-cell: {case: compilers/nvrtc_kernel_runs}
 
