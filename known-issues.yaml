@@ -17,6 +17,7 @@ issues:
         phase: run
         message: ["free(): *", "munmap_chunk(): *", "double free or corruption*"]
       - {outcome: crash, code: SIGSEGV, phase: run}
+    in-programs: {outcome: crash, stack: ["libc.so*(*free)", "libcuda.so*"]}
     cause: >-
       A library opened with RTLD_DEEPBIND frees through glibc what libc's own functions got from the
       replacement allocator. A plugin with no CUDA does the same, so the driver is not to blame.
@@ -36,7 +37,8 @@ issues:
 
   asan-refuses-deep-bind:
     where: {case: *deep-binding, allocator: asan*, tool: native}
-    signature: {outcome: crash, code: SIGABRT, phase: run, message: "* with RTLD_DEEPBIND flag *"}
+    signature: &refusal {outcome: crash, code: SIGABRT, phase: run, message: "* with RTLD_DEEPBIND flag *"}
+    in-programs: *refusal
     cause: ASan stops any process that passes RTLD_DEEPBIND to dlopen.
     <<: *bind-as-usual
 
@@ -50,6 +52,7 @@ issues:
       allocator_version: libjemalloc 5.*
       glibc: "2.39"
     signature: {outcome: crash, code: SIGSEGV, phase: run}
+    in-programs: {outcome: crash, code: SIGSEGV, stack: ["*(__tls_get_addr)", "libjemalloc*(free)"]}
     cause: >-
       conda-forge builds jemalloc 5 with dynamic thread-local storage. Once a library with such storage
       is loaded, glibc 2.39's __tls_get_addr calls free, whose first act is to call __tls_get_addr,
@@ -60,6 +63,7 @@ issues:
   static-tls-runs-out: &static-tls
     where: {case: late_loading/allocator, allocator: [jemalloc-system, scudo]}
     signature: {outcome: fail, code: dlopen, message: "*: cannot allocate memory in static TLS block"}
+    in-programs: {outcome: fail, message: "*: cannot allocate memory in static TLS block"}
     cause: >-
       The allocator's thread-local storage must lie in the block that each thread gets when it
       starts, and is larger than the room that glibc leaves there for late arrivals.
@@ -156,6 +160,7 @@ issues:
   address-is-still-registered:
     where: {case: pinning/register_again_after_free, allocator: "!asan*"}
     signature: {outcome: fail, code: cuda 712, phase: run}
+    in-programs: {outcome: fail, message: ["*AlreadyRegistered*", "*memory range is already mapped*"]}
     cause: >-
       The allocator hands out the freed block's address again, and the driver, which knows nothing
       of free, still has it registered.

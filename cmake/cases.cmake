@@ -43,7 +43,8 @@ function(allocmatrix_forwarder allocator library)
   add_library(${target} SHARED "${runners}/shims/mimalloc_forwarder.c")
   target_compile_options(${target} PRIVATE -fno-builtin)
   target_link_libraries(${target} PRIVATE "${library}")
-  target_link_options(${target} PRIVATE -Wl,-z,now)
+  # A user's script may set a search path of its own.
+  target_link_options(${target} PRIVATE -Wl,-z,now "-Wl,-rpath,$ORIGIN")
   set_target_properties(${target} PROPERTIES OUTPUT_NAME mimalloc-forwarder
                         LIBRARY_OUTPUT_DIRECTORY "${STAGE}/allocators/${allocator}")
 endfunction()

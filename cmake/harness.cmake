@@ -1,4 +1,4 @@
-# The supervisor, the probe, the check of settings, the witness and the judge.
+# The supervisor, the probe, the check of settings, the witness, the follower and the judge.
 set(runners "${CMAKE_SOURCE_DIR}/runners")
 include_directories("${runners}/common")
 
@@ -21,7 +21,9 @@ file(GLOB sources CONFIGURE_DEPENDS "${runners}/judge/*.c")
 add_static_program(allocmatrix-judge ${sources} "${CMAKE_BINARY_DIR}/html_assets.c")
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/cell/*.c")
-add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c")
+add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c"
+                   "${runners}/follower/executable.c" "${runners}/follower/maps.c")
+target_include_directories(allocmatrix-cell PRIVATE "${runners}/follower")
 foreach(library dw elf z bz2 lzma zstd)
   target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
 endforeach()
@@ -35,9 +37,17 @@ add_executable(allocmatrix-settings ${sources} "${runners}/common/text.c")
 target_link_libraries(allocmatrix-settings PRIVATE dl)
 set_target_properties(allocmatrix-settings PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
 
-add_library(allocmatrix-witness SHARED "${runners}/witness/witness.c"
-                                       "${runners}/witness/binding.c")
-target_compile_options(allocmatrix-witness PRIVATE -fplt)
-target_link_options(allocmatrix-witness PRIVATE -Wl,-z,now -Wl,-z,initfirst)
-target_link_libraries(allocmatrix-witness PRIVATE dl)
-set_target_properties(allocmatrix-witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${STAGE}/lib")
+function(add_preload name)
+  add_library(${name} SHARED ${ARGN} "${runners}/witness/line.c" "${runners}/witness/binding.c")
+  target_include_directories(${name} PRIVATE "${runners}/witness")
+  target_compile_options(${name} PRIVATE -fplt)
+  target_link_options(${name} PRIVATE -Wl,-z,now)
+  target_link_libraries(${name} PRIVATE dl)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${STAGE}/lib")
+endfunction()
+
+add_preload(allocmatrix-witness "${runners}/witness/witness.c")
+target_link_options(allocmatrix-witness PRIVATE -Wl,-z,initfirst)
+
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/follower/*.c")
+add_preload(allocmatrix-follower ${sources})

@@ -9,6 +9,15 @@ from allocmatrix.errors import hint
 
 LINKS = ("preload", "shared", "static")
 _SOURCES = ("conda", "system", "path")
+_SETTING_PREFIXES = {
+    "glibc": ("MALLOC_", "GLIBC_TUNABLES"),
+    "tcmalloc": ("TCMALLOC_",),
+    "jemalloc": (),
+    "mimalloc": ("MIMALLOC_",),
+    "tbbmalloc": ("TBB_MALLOC_",),
+    "scudo": ("SCUDO_OPTIONS",),
+    "asan": ("ASAN_OPTIONS", "LSAN_OPTIONS"),
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,28 @@ class Allocator:
     @property
     def is_glibc(self) -> bool:
         return not (self.conda or self.system or self.path)
+
+    @property
+    def _file_name(self) -> str:
+        return (
+            self.library or (self.system[0] if self.system else self.path.name if self.path else "")
+        ).lower()
+
+    @property
+    def family(self) -> str:
+        """The project that it is a build of, as far as its file's name tells."""
+        if self.is_glibc or self.is_hosts_own:
+            return "glibc"
+        return next((it for it in _SETTING_PREFIXES if it in self._file_name), self._file_name)
+
+    @property
+    def is_for_debugging(self) -> bool:
+        return "debug" in self._file_name
+
+    def reads(self, variable: str) -> bool:
+        if variable == "MALLOC_CONF":
+            return self.family == "jemalloc"
+        return variable.startswith(_SETTING_PREFIXES.get(self.family, ()))
 
     @property
     def is_hosts_own(self) -> bool:

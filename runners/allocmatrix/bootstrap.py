@@ -46,6 +46,15 @@ def _install(folder: Path, requirements: Path, offline: bool) -> None:
         raise NoAnswer(f"the Python packages could not be installed; {advice}")
 
 
+def _callers_environment() -> dict[bytes, bytes]:
+    """Python has added a locale to its own, and `try` must pass on the user's."""
+    try:
+        assignments = Path("/proc/self/environ").read_bytes().split(b"\0")
+    except OSError:
+        return dict(os.environb)
+    return dict(it.partition(b"=")[::2] for it in assignments if b"=" in it[1:] and it[:1] != b"=")
+
+
 def launch() -> NoReturn:
     try:
         python = environment_for("run", offline="--offline" in sys.argv)
@@ -56,4 +65,5 @@ def launch() -> NoReturn:
         sys.exit(130)
     # -I keeps the caller's PYTHONPATH and working folder from shadowing the pinned packages.
     start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import allocmatrix.__main__"
-    os.execv(python, [str(python), "-I", "-c", start, str(ROOT / "runners"), *sys.argv[1:]])
+    words = [str(python), "-I", "-c", start, str(ROOT / "runners"), *sys.argv[1:]]
+    os.execve(python, words, _callers_environment())

@@ -55,7 +55,8 @@ def _contents(build: Build) -> dict[str, Path]:
     for line in build.lines:
         if "unavailable" not in line:
             folders.update(line["library_path"])
-            files.add(line["program"])
+            files.update(filter(None, [line["program"]]))
+            folders.update(filter(None, [line.get("workload", {}).get("staged")]))
     contents = {name: stage.folder / name for name in sorted(files)}
     for folder in sorted(folders):
         contents.update(_below(stage.folder / folder, folder))
@@ -65,7 +66,7 @@ def _contents(build: Build) -> dict[str, Path]:
         contents.update(_below(prefix.licences, "licences"))
     contents["licences/elfutils/COPYING-GPLV3"] = ROOT / "third_party" / "GPL-3.0.txt"
     # The LGPL asks that whoever gets the static programs can link them anew.
-    for folder in ("common", "cell", "judge", "shims"):
+    for folder in ("common", "cell", "follower", "judge", "shims"):
         contents.update(_below(ROOT / "runners" / folder, f"source/{folder}"))
     contents["source/harness.cmake"] = ROOT / "cmake" / "harness.cmake"
     # `run` goes last: an archive that was cut short then has none.

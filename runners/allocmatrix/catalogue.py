@@ -2,12 +2,14 @@
 
 import itertools
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from allocmatrix.document import read_text
 from allocmatrix.errors import BadInput, hint
+from allocmatrix.workloads import AREA, Workload, shown
 
 KINDS = ("contract", "hazard", "control")
 PARTS = ("cublas", "nvrtc", "nvjitlink", "nvcc")  # of a toolkit
@@ -40,10 +42,29 @@ class Case:
     measures: tuple[str, ...]  # the metrics that the table shows
     summary: str
     source: str | None
+    workload: Workload | None = None
 
     @property
     def faults_gpu(self) -> bool:
         return "faults-gpu" in self.needs
+
+
+def workload_case(name: str, workload: Workload, matrix: Path) -> Case:
+    """It runs alone: its time is measured, and its ports and its GPU memory are unknown."""
+    return Case(
+        name=f"{AREA}/{name}",
+        path=matrix,
+        kind="workload",
+        needs=("device",) * workload.needs_device + ("quiet-gpu",),
+        timed=False,
+        loads_runtime=False,
+        loads_allocator=False,
+        control=None,
+        measures=("peak_rss_kib", "seconds"),
+        summary=shlex.join(shown(workload.command)),
+        source=None,
+        workload=workload,
+    )
 
 
 def read_cases(folder: Path) -> dict[str, Case]:

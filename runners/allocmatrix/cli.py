@@ -28,7 +28,8 @@ from allocmatrix.packages import Store
 from allocmatrix.plan import Plan, make_plan
 from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
-from allocmatrix.sweep import sweep
+from allocmatrix.sweep import exit_code, judge, run_cells
+from allocmatrix.try_verb import try_verb
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -41,7 +42,7 @@ def verbs() -> None:
     """
 
 
-for _verb in record_verbs.VERBS:
+for _verb in (try_verb, *record_verbs.VERBS):
     verbs.add_command(_verb)
 
 
@@ -83,7 +84,7 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
     if slurm:
         return run_on_slurm(_host_plan(given, "a Slurm job"), launcher(), jobs, judge_options)
     with built(_plan(given), launcher()) as build:
-        return sweep(build, jobs, judge_options)
+        return exit_code(judge(build, "run", *judge_options, "--", run_cells(build, jobs)))
 
 
 @verbs.command("plan")
@@ -158,7 +159,8 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
 @options.basics
 def cases_verb(as_json: bool, **given: Any) -> None:
     """List the cases, as Markdown."""
-    cases = plan_without_cells(given).matrix.cases
+    everything = plan_without_cells(given).matrix.cases
+    cases = {name: case for name, case in everything.items() if not case.workload}
     if as_json:
         _print_json(cases=[vars(case) | {"path": str(case.path)} for case in cases.values()])
     else:

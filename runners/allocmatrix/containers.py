@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,6 @@ _CONFINED = (
     "--security-opt=no-new-privileges",
     "--no-healthcheck",
     "--pull=never",
-    "--workdir=/",
 )
 
 Facts = dict[str, Any]
@@ -69,6 +69,7 @@ def _start_all(name: str, stage: Path, record: Path, state: Facts) -> None:
 
     mounts = scratch_of(record) / "mounts" / name
     common = [*container_cleanup.labels(host["run"], owner), _mount(stage, _STAGE)]
+    common += _workload_options(plan["workload_folders"].get(name), image)
     for driver in plan["drivers"]:
         inside = f"{_STAGE}/drivers/{driver}"
         common += _driver_mounts(stage / "drivers" / driver, mounts / driver, inside)
@@ -88,6 +89,18 @@ def _mount(source: Path | str, target: str) -> str:
     row = ["type=bind", f"src={source}", f"dst={target}", "readonly"]
     csv.writer(fields, lineterminator="").writerow(row)
     return f"--mount={fields.getvalue()}"
+
+
+def _workload_options(folder: str | None, image: Image) -> list[str]:
+    """A workload starts where its image says, or else in the user's folder, read-only."""
+    if folder is None:
+        return ["--workdir=/"]
+    # The engine's own 64 MiB are too few for a data loader.
+    options = ["--shm-size=1g"]
+    hides_the_image = re.fullmatch(r"/tmp|/|/(usr|etc|proc|sys|dev|s?bin|lib\w*)(/\w+)?", folder)
+    if image.folder or not folder or hides_the_image:
+        return options
+    return [*options, _mount(folder, folder), f"--workdir={folder}"]
 
 
 def _driver_mounts(folder: Path, skeleton: Path, inside: str) -> list[str]:

@@ -27,7 +27,16 @@ DEPTH_LIMIT = 20
 VALUE_LIMIT = 200_000
 
 # Keys whose values are words of ours, which may be typed in any case.
-_KEYWORDS = {"forwarder", "test-double", "intermittent", "outcome", "phase", "like"}
+_KEYWORDS = {
+    "forwarder",
+    "test-double",
+    "same-output",
+    "needs",
+    "intermittent",
+    "outcome",
+    "phase",
+    "like",
+}
 _KEYWORDS |= {"second", "link", "reported"}
 _TYPES = {"object": "keys and values", "array": "a list", "string": "a single value"}
 

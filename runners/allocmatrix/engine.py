@@ -21,6 +21,7 @@ class EngineError(NoAnswer):
 class Image:
     digest: str  # of its configuration, which names every layer
     environment: dict[str, str]
+    folder: str  # that its programs start in; "" if it names none
 
 
 @dataclass
@@ -92,5 +93,8 @@ class Engine:
                 f"there is no image {platform.image}; get it with `{mend}`"
             ) from error
         variables = (found.get("Config") or {}).get("Env") or []
+        folder = (found.get("Config") or {}).get("WorkingDir") or ""
         environment = dict(variable.partition("=")[::2] for variable in variables)
-        return Image("sha256:" + found["Id"].removeprefix("sha256:"), environment)
+        return Image(
+            "sha256:" + found["Id"].removeprefix("sha256:"), environment, folder.rstrip("/")
+        )

@@ -33,6 +33,7 @@ def _issue(source: Document, name: str, matrix: Matrix) -> dict[str, Any]:
         "id": name,
         "where": _conditions(issue["where"]),
         "signature": [_conditions(form) for form in as_list(issue["signature"])],
+        "in_programs": [_conditions(form) for form in as_list(issue.get("in-programs"))],
         "intermittent": issue.get("intermittent") == "true",
         "reported": issue.get("reported") == "true",
         "workaround_cell": _workaround_cell(source, name, matrix),

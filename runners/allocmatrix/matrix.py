@@ -9,14 +9,16 @@ from typing import Any
 
 from allocmatrix import document
 from allocmatrix.allocators import LINKS, Allocator, read_allocators
-from allocmatrix.catalogue import Case, read_cases
+from allocmatrix.catalogue import Case, read_cases, workload_case
 from allocmatrix.document import Document, Place, absolute, as_list, as_spec
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.files import ROOT
+from allocmatrix.workloads import Workload, read_workloads
 
 AXES = ("case", "allocator", "link", "toolkit", "cudart", "driver", "platform", "env", "tool")
 NONE = "none"  # the toolkit, cudart and driver of a control
 HOST = "host"
+NAME = r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}"
 NATIVE = "native"  # under no tool
 TOOLS = (NATIVE, "memcheck", "initcheck", "racecheck", "synccheck")
 _USUAL_ALLOCATORS = ("glibc", "tcmalloc", "jemalloc", "mimalloc")
@@ -77,6 +79,7 @@ class Matrix:
     defaults: dict[str, list[str]] = field(default_factory=dict)
     suites: dict[str, Suite] = field(default_factory=dict)
     profiles: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)  # globs by axis
+    own_platforms: set[str] = field(default_factory=set)  # each is there for one workload
 
     def names(self, axis: str) -> list[str]:
         return {
@@ -106,15 +109,19 @@ class Matrix:
         return self.profiles[name.lower()]
 
     def add(self, axis: str, assignment: str) -> str:
-        """Takes NAME=PATH from --add-allocator or --add-driver, and adds it to every row."""
+        """Takes NAME=PATH or NAME=IMAGE from --add-AXIS, and adds it to every row."""
         option = f"--add-{axis} {assignment}"
         name, _, place = assignment.partition("=")
-        if not place or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}", name):
+        if not place or not re.fullmatch(NAME, name):
             raise BadInput(f"{option}: write NAME=PATH, with a name of letters, digits and ._+-")
         if name.lower() in [NONE, *map(str.lower, self.names(axis))]:
             raise BadInput(f"{option}: the name '{name}' is taken")
         path = absolute(Path.cwd(), place)
-        if axis == "allocator":
+        if axis == "platform":
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*", place):
+                raise BadInput(f"{option}: '{place}' is not the name of an image")
+            self.platforms[name] = Platform(place, None, "auto")
+        elif axis == "allocator":
             self.allocators[name] = Allocator(path=require_file(path, option))
         else:
             require_file(path / "libcuda.so.1", option)
@@ -123,7 +130,23 @@ class Matrix:
         for names in (self.defaults, *rows):
             if axis in names:
                 names[axis].append(name)
-        return f"{name}={path}"
+        return f"{name}={place if axis == 'platform' else path}"
+
+    def add_workload(self, name: str, workload: Workload) -> None:
+        case = workload_case(name, workload, self.path)
+        for glob in workload.allocators:
+            self.matching("allocator", glob)
+        self.cases[case.name] = case
+
+    def platform_for(self, workload: str, image: str) -> str:
+        """The platform of that name or image; or a new one, which only this workload runs on."""
+        for name, platform in self.platforms.items():
+            if image.lower() == name or image == platform.image:
+                return name
+        name = f"try-{workload}"[:64]
+        self.platforms[name] = Platform(image, None, "auto")
+        self.own_platforms.add(name)
+        return name
 
 
 def require_file(path: Path, context: str) -> Path:
@@ -136,7 +159,9 @@ def require_file(path: Path, context: str) -> Path:
 
 def _holds_variables(place: Place) -> bool:
     match place:
-        case ("envs", _) | ("allocators", _, "env"):
+        case ("envs", _) | ("allocators" | "workloads", _, "env"):
+            return True
+        case ("workloads", _, "command" | "client"):
             return True
     return False
 
@@ -163,6 +188,11 @@ def read_matrix(path: Path) -> Matrix:
         platforms=_platforms(source),
         nightly=_nightly(data.get("nightly") or {}),
     )
+    for name, workload in read_workloads(source, matrix.platform_for).items():
+        try:
+            matrix.add_workload(name, workload)
+        except BadInput as error:
+            raise source.error(("workloads", name, "allocator"), str(error)) from error
     usual = [name for name in matrix.allocators if name in _USUAL_ALLOCATORS]
     matrix.defaults = {axis: matrix.names(axis)[:1] for axis in AXES}
     matrix.defaults["case"] = matrix.names("case")

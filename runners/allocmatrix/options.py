@@ -91,15 +91,14 @@ selectors = _group(
 gpu = click.option("--gpu", multiple=True, metavar="MODEL", help="A glob, as '*H100*'; repeatable.")
 require_gpu = click.option("--require-gpu", is_flag=True, help="Exit 3 if no GPU is tested.")
 in_full = click.option("--all", "in_full", is_flag=True, help="Show every row and every stack.")
-planning = _group(
-    basics,
-    click.option("--suite", metavar="NAME", help="quick (the default), nightly or soak."),
-    selectors,
-    click.option("--exact", is_flag=True, help="Run the selectors' product, not the suite's rows."),
+additions = _group(
     click.option(
         "--add-allocator", multiple=True, metavar="NAME=FILE", help="Test this library too."
     ),
     click.option("--add-driver", multiple=True, metavar="NAME=DIR", help="Test this driver too."),
+    click.option("--add-platform", multiple=True, metavar="NAME=IMAGE", help="And this image."),
+)
+effort = _group(
     click.option("--trials", type=_COUNT, metavar="N", help="Screening trials for each cell."),
     click.option(
         "--confirm-trials",
@@ -107,9 +106,17 @@ planning = _group(
         metavar="N",
         help="For each suspect and control; 0 only screens.",
     ),
-    click.option("--duration", type=_SECONDS, help="How long a timed case loops."),
     click.option("--timeout", type=_SECONDS, help="When a trial is a hang."),
     click.option("--seed", type=click.IntRange(0, 10**15), metavar="N", help="Of the first trial."),
+)
+planning = _group(
+    basics,
+    click.option("--suite", metavar="NAME", help="quick (the default), nightly or soak."),
+    selectors,
+    click.option("--exact", is_flag=True, help="Run the selectors' product, not the suite's rows."),
+    additions,
+    effort,
+    click.option("--duration", type=_SECONDS, help="How long a timed case loops."),
     require_gpu,
     click.option("--fault-gpu", is_flag=True, help="Include the cases that fault the GPU, once."),
     click.option("--shard", type=_Shard(), help="Only the I-th of N even parts of the cells."),
@@ -126,7 +133,9 @@ def request_from(options: dict[str, Any]) -> Request:
     names = {field.name for field in dataclasses.fields(Request)}
     return Request(
         selectors={key: options[key] for key in (*AXES, "gpu") if options.get(key)},
-        additions={axis: options.get(f"add_{axis}", ()) for axis in ("allocator", "driver")},
+        additions={
+            axis: options.get(f"add_{axis}", ()) for axis in ("allocator", "driver", "platform")
+        },
         **{name: value for name, value in options.items() if name in names and value is not None},
     )
 

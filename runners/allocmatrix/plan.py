@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.files import LOCAL_RUNS, ROOT, say, short_hash
 from allocmatrix.matrix import AXES, HOST, NATIVE, NONE, Matrix, Row, read_matrix
+from allocmatrix.workloads import TIMEOUT_SECONDS, Workload, shown
 
 CELL_LIMIT = 200_000
 
@@ -56,6 +57,7 @@ class Request:
     selectors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     profile: str | None = None
     exact: bool = False
+    workload: tuple[str, Workload] | None = None  # from `try`, with its name
     additions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trials: int | None = None
     confirm_trials: int | None = None
@@ -121,7 +123,12 @@ class Plan:
         effort = self.cells.get(cell) or self.controls[cell]
         described = {"id": cell.id, **cell._asdict(), "kind": case.kind, "needs": case.needs}
         timed = {"duration": effort.duration} if effort.duration else {}
-        header = {"measures": case.measures, "no_cuda_control": case.control}
+        header: dict[str, Any] = {"measures": case.measures, "no_cuda_control": case.control}
+        if case.workload:
+            header |= {
+                "command": shown(case.workload.command),
+                "try_words": case.workload.try_words,
+            }
         return (
             described | {"trials": effort.trials} | timed | {k: v for k, v in header.items() if v}
         )
@@ -129,14 +136,18 @@ class Plan:
 
 def make_plan(request: Request) -> Plan:
     matrix = read_matrix(request.matrix)
+    if request.workload:
+        matrix.add_workload(*request.workload)
     selection = request.selection(matrix)
     request = replace(request, selectors={it: selection[it] for it in AXES if it in selection})
     plan = Plan(request, matrix, _suite_name(matrix, request))
     if matrix.path.resolve() != ROOT / "matrix.yaml":
         plan.replay_options += ["--matrix", str(matrix.path)]
-    if plan.suite != "quick":
+    if plan.suite != "quick" and not request.workload:
         plan.replay_options += ["--suite", str(plan.suite)]
-    plan.replay_options += ["--exact"] * request.exact + ["--fault-gpu"] * request.fault_gpu
+    plan.replay_options += ["--exact"] * (request.exact and not request.workload) + [
+        "--fault-gpu"
+    ] * request.fault_gpu
     for axis, assignments in request.additions.items():
         for assignment in assignments:
             plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
@@ -164,10 +175,24 @@ def make_plan(request: Request) -> Plan:
     plan.part = {key: text for key in ("label", "batch") if (text := getattr(request, key))}
     if request.shard:
         _keep_shard(plan, *request.shard)
+    _add_glibc_controls(plan)
+    return plan
+
+
+def _add_glibc_controls(plan: Plan) -> None:
     for cell, effort in plan.cells.items():
         if cell.glibc_control not in plan.cells and plan.controls_of(cell):
             _add(plan.controls, cell.glibc_control, effort)
-    return plan
+
+
+def keep_only(plan: Plan, cells: dict[Cell, Effort]) -> Plan:
+    """The same plan for other cells, which are only screened."""
+    possible = {
+        cell: effort for cell, effort in sorted(cells.items()) if not _impossible(plan, cell)
+    }
+    other = replace(plan, cells=possible, controls={}, confirm_trials=0)
+    _add_glibc_controls(other)
+    return other
 
 
 def _fault_once(plan: Plan) -> None:
@@ -235,6 +260,10 @@ def _impossible(plan: Plan, cell: Cell) -> str | None:
     allocator, case = matrix.allocators[cell.allocator], matrix.cases[cell.case]
     if case.faults_gpu and not plan.request.fault_gpu:
         return "a case that faults the GPU runs only with --fault-gpu"
+    if case.workload and (cell.link, cell.tool) != ("preload", NATIVE):
+        return "a workload runs as it was built, with the allocator preloaded"
+    if not case.workload and cell.platform in matrix.own_platforms:
+        return f"the platform {cell.platform} is there for its workload alone"
     if cell.link == "static" and not allocator.archive:
         return "only an allocator with an `archive` can be linked statically"
     if cell.link not in allocator.links:
@@ -250,14 +279,43 @@ def _impossible(plan: Plan, cell: Cell) -> str | None:
     return None
 
 
+def _workload_cells(
+    plan: Plan, workload: Workload, cell: Cell, chosen: dict[str, list[str]]
+) -> Iterator[Cell]:
+    """Its own image and allocators replace the row's, and the selectors still narrow them."""
+    matrix = plan.matrix
+    own = [name for glob in workload.allocators for name in matrix.matching("allocator", glob)]
+    if "case" not in chosen and chosen.keys() & {"toolkit", "cudart"} and not plan.request.profile:
+        return
+    if not workload.platform and cell.platform in matrix.own_platforms:
+        return
+    for allocator in own or [cell.allocator]:
+        changed = cell._replace(
+            toolkit=NONE,
+            cudart=NONE,
+            allocator=allocator,
+            platform=workload.platform or cell.platform,
+        )
+        is_chosen = all(
+            getattr(changed, axis) in chosen[axis]
+            for axis in ("allocator", "platform")
+            if axis in chosen
+        )
+        if is_chosen and not _impossible(plan, changed):
+            yield changed
+
+
 def _possible_cells(
     plan: Plan, axes: list[list[str]], chosen: dict[str, list[str]]
 ) -> Iterator[Cell]:
     asks_for_cuda = "case" not in chosen and chosen.keys() & {"toolkit", "cudart", "driver", "tool"}
     for cell in itertools.starmap(Cell, itertools.product(*axes)):
-        if _impossible(plan, cell):
+        workload = plan.matrix.cases[cell.case].workload
+        if workload:
+            yield from _workload_cells(plan, workload, cell, chosen)
+        elif _impossible(plan, cell):
             continue
-        if plan.matrix.cases[cell.case].kind != "control":
+        elif plan.matrix.cases[cell.case].kind != "control":
             yield cell
         elif not asks_for_cuda:
             yield cell._replace(toolkit=NONE, cudart=NONE, driver=NONE, tool=NATIVE)
@@ -266,7 +324,10 @@ def _possible_cells(
 def _effort(plan: Plan, row: Row, cell: Cell) -> Effort:
     request = plan.request
     duration = (request.duration or row.duration) if plan.matrix.cases[cell.case].timed else None
-    timeout = request.timeout or row.timeout
+    workload = plan.matrix.cases[cell.case].workload
+    timeout = request.timeout or (
+        (workload.timeout or TIMEOUT_SECONDS) if workload else row.timeout
+    )
     if duration and timeout and timeout <= duration:
         raise BadInput(
             f"{cell.case} runs for {duration:g} s, "

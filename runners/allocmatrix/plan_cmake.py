@@ -61,7 +61,8 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
                 static = _snapshot(runtime.static, stage)
                 yield _call("allocmatrix_kernel_plugin", name, "static", part.plugin_object, static)
 
-    buildable = (cell for cell in (*plan.cells, *plan.controls) if not obstacle(cell, plan, stage))
+    ours = (cell for cell in (*plan.cells, *plan.controls) if not matrix.cases[cell.case].workload)
+    buildable = (cell for cell in ours if not obstacle(cell, plan, stage))
     for program, cell in {program_of(cell, stage): cell for cell in buildable}.items():
         source = matrix.cases[cell.case].path
         built_from: list[str | Path] = [source, short_hash(case_hash(source)), cell.toolkit]

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from allocmatrix import RELEASE, known_issues
+from allocmatrix.catalogue import Case
 from allocmatrix.files import ROOT, write_if_changed
-from allocmatrix.matrix import NATIVE, NONE
+from allocmatrix.matrix import HOST, NATIVE, NONE
 from allocmatrix.parts import SANITIZER
 from allocmatrix.plan import Cell, Plan
 from allocmatrix.stage import (
@@ -18,6 +19,7 @@ from allocmatrix.stage import (
     parts_of,
     staged_name,
 )
+from allocmatrix.workloads import shown
 
 GRACE_SECONDS = 60
 _SANITIZER_SLOWDOWN = 5
@@ -105,24 +107,34 @@ def _add_parts(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -> No
             line["sanitizer"] = f"parts/{cell.toolkit}/{name}/compute-sanitizer"
 
 
+def _revision(case: Case, cell: Cell) -> str:
+    return case.workload.revision(cell.platform == HOST) if case.workload else case_hash(case.path)
+
+
 def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
     matrix = plan.matrix
-    settings = matrix.allocators[cell.allocator].env | matrix.envs[cell.env]
+    allocator, case = matrix.allocators[cell.allocator], matrix.cases[cell.case]
+    workload = case.workload
+    own = workload.env if workload else {}
+    settings = own | allocator.env | matrix.envs[cell.env]
     line = plan.describe(cell) | {
         "selected": cell in plan.cells,
         "program": program_of(cell, stage),
         "timeout": (plan.cells.get(cell) or plan.controls[cell]).timeout,
         "grace": GRACE_SECONDS * (1 if cell.tool == NATIVE else _SANITIZER_SLOWDOWN),
-        "loads_allocator": matrix.cases[cell.case].loads_allocator,
-        "allocator_settings": sorted(matrix.allocators[cell.allocator].env),
+        "loads_allocator": case.loads_allocator,
+        "allocator_settings": sorted({*allocator.env, *filter(allocator.reads, own)}),
         "settings": dict(sorted(settings.items())),
         "library_path": [],
-        "hashes": {"case": case_hash(matrix.cases[cell.case].path)},
+        "hashes": {"case": _revision(case, cell)},
         "controls": [control.id for control in plan.controls_of(cell)],
         "glibc_control": cell.glibc_control.id if cell != cell.glibc_control else None,
     }
+    if workload:
+        line |= {"workload": workload.for_supervisor(cell.case), "program": None}
+        line["allocator_family"] = allocator.family
     if plan.resolves_late(cell):
-        line["system"] = matrix.allocators[cell.allocator].system
+        line["system"] = allocator.system
     elif cell.allocator in stage.allocators:
         _add_allocator(line, cell, plan, stage)
     if cell.toolkit != NONE and cell.toolkit in stage.toolkits:
@@ -133,6 +145,16 @@ def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
     return line
 
 
+def _workload_folders(plan: Plan) -> dict[str, str]:
+    """For each platform that runs a workload: the folder of the first one that is not staged."""
+    folders: dict[str, str] = {}
+    for cell in plan.cells:
+        workload = plan.matrix.cases[cell.case].workload
+        if workload and cell.platform != HOST and not folders.get(cell.platform):
+            folders[cell.platform] = "" if workload.files else shown((str(workload.folder),))[0]
+    return folders
+
+
 def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, Any]]:
     """Returns the cells' lines."""
     lines = [_cell_line(cell, plan, stage) for cell in (*plan.cells, *plan.controls)]
@@ -140,7 +162,7 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, A
     header = {
         "release": RELEASE,
         "suite": plan.suite,
-        "command": [launcher, "run", *plan.replay_options],
+        "command": [launcher, "try" if plan.request.workload else "run", *plan.replay_options],
         "results": str(plan.request.results.absolute()),
         "seed": plan.request.seed,
         "confirm_trials": plan.confirm_trials,
@@ -151,6 +173,7 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, A
         "platforms": {name: asdict(plan.matrix.platforms[name]) for name in plan.platforms},
         "system_libraries": sorted({name for line in lines for name in line.get("system", ())}),
         "part": plan.part or None,
+        "workload_folders": _workload_folders(plan),
     }
     # The supervisor finds a cell by how its line starts, so: `id` first, and no spaces.
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *lines))

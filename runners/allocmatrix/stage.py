@@ -4,6 +4,7 @@
     stage/allocators/NAME               copies, so that the hashes in the plan stay true
     stage/toolkits/NAME                 likewise
     stage/parts/TOOLKIT/PART            hard links where they can be
+    stage/workloads/NAME                a workload's `files`
     stage/drivers/NAME                  links, since a driver has 200 MB
 
 A folder holds one library and what that needs, because it goes on the trial's LD_LIBRARY_PATH.
@@ -26,6 +27,7 @@ from allocmatrix.packages import Prefix, Store
 from allocmatrix.parts import SANITIZER, Part, find_part
 from allocmatrix.plan import Cell, Plan
 from allocmatrix.provision import Absent, AllocatorFiles, ToolkitFiles
+from allocmatrix.workloads import Workload, staged_folder
 
 FORWARDER = "libmimalloc-forwarder.so"
 _DRIVER_FILE = re.compile(r"(libcuda|libcudadebugger|libnvidia-[\w-]+)\.so.*")
@@ -84,11 +86,22 @@ def fill_stage(plan: Plan, store: Store, folder: Path) -> Stage:
     attempt("allocator", _add_allocator, (it for cell in cells for it in allocators_of(cell, plan)))
     attempt("toolkit", _add_toolkit, (cell.toolkit for cell in cells))
     attempt("driver", _add_driver, (cell.driver for cell in cells))
+    for name in {cell.case for cell in cells}:
+        if workload := plan.matrix.cases[name].workload:
+            _add_workload(folder / staged_folder(name), workload)
     needed = {(part, cell.toolkit) for cell in cells for part in parts_of(cell, plan)}
     for part in (*PARTS, SANITIZER):
         toolkits = (name for name in stage.toolkits if (part, name) in needed)
         attempt(part, functools.partial(_add_part, part), toolkits)
     return stage
+
+
+def _add_workload(folder: Path, workload: Workload) -> None:
+    """Anew each time, since the program may have written there."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for source, place in workload.staged_files():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, folder / place)
 
 
 def _add_part(part: str, stage: Stage, plan: Plan, store: Store, toolkit: str) -> Prefix | None:

@@ -1,4 +1,4 @@
-"""Runs a built plan through CTest, and has the judge print its table."""
+"""Runs a built plan through CTest, and calls the judge."""
 
 import os
 import subprocess
@@ -19,12 +19,13 @@ def judge(build: Build, verb: str, *arguments: str | Path) -> list[str | Path]:
     return [build.program("judge"), verb, known, *arguments]
 
 
-def sweep(build: Build, jobs: int | None, judge_options: Sequence[str]) -> int:
+def run_cells(build: Build, jobs: int | None) -> str:
+    """Returns the path of the record."""
     supervisor = build.program("cell")
     resources = build.folder / "gpus.json"
     begun = subprocess.run([supervisor, "begin", resources], stdout=subprocess.PIPE, check=False)
     if begun.returncode:
-        return begun.returncode if begun.returncode > 0 else NoAnswer.exit_code
+        raise SystemExit(begun.returncode if begun.returncode > 0 else NoAnswer.exit_code)
     record = os.fsdecode(begun.stdout.rstrip(b"\n"))
     run = {"ALLOCMATRIX_RUN": record, OWNER_VARIABLE: str(os.getpid())}
     width = str(jobs or min(max(cores(), 2), _WIDEST))
@@ -42,7 +43,7 @@ def sweep(build: Build, jobs: int | None, judge_options: Sequence[str]) -> int:
         if build.has_platforms:
             remove_containers_of(Path(record).stem)
         raise
-    return exit_code(judge(build, "run", *judge_options, "--", record))
+    return record
 
 
 def exit_code(command: Sequence[str | Path]) -> int:

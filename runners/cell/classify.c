@@ -4,6 +4,7 @@
 #include "outcome.h"
 #include "text.h"
 
+#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 
@@ -20,113 +21,6 @@ char *signal_name(int number)
 #undef NAME
     bool named = number > 0 && number < NSIG && names[number];
     return named ? format("%s", names[number]) : format("signal %d", number);
-}
-
-const char *driver_version_of(const char *path)
-{
-    const char *suffix = strstr(base_name(path), ".so.");
-    const char *version = suffix ? suffix + strlen(".so.") : "";
-    size_t branch = strspn(version, "0123456789");
-    bool numeric = !version[strspn(version, "0123456789.")];
-    return numeric && branch >= 3 && version[branch] == '.' ? version : "";
-}
-
-static bool is_named(const char *path, const char *prefix)
-{
-    return starts_with(base_name(path), prefix);
-}
-
-static bool is_driver_library(const char *path)
-{
-    return is_named(path, "libcuda.so") || is_named(path, "libnvidia-") ||
-           is_named(path, "libcudadebugger.so");
-}
-
-static const char *first_named(const value *paths, const char *prefix)
-{
-    EACH (path, paths)
-        if (is_named(text_of(path), prefix))
-            return text_of(path);
-    return NULL;
-}
-
-value *proof_of(const struct observation *seen)
-{
-    value *proof = new_object();
-    set_text(proof, "malloc", seen->malloc_file);
-    set_text(proof, "libcuda", first_named(seen->loaded, "libcuda.so"));
-    set_text(proof, "libcudart", first_named(seen->loaded, "libcudart.so"));
-    EACH (path, seen->loaded)
-        if (is_driver_library(text_of(path)))
-            push(list_at(proof, "driver_libraries"), shared(path));
-    static const char *const parts[] = {"libcublas.so", "libnvrtc.so", "libnvJitLink.so"};
-    for (size_t i = 0; i < COUNT(parts); i++)
-        if (first_named(seen->loaded, parts[i]))
-            push(list_at(proof, "toolkit_libraries"),
-                 new_text(first_named(seen->loaded, parts[i])));
-    if (field(seen->facts, "library_malloc"))
-        set_text(proof, "library_malloc", text_at(seen->facts, "library_malloc"));
-    return proof;
-}
-
-static char *instead_of(const char *event, const char *found, const char *planned)
-{
-    if (same(base_name(found), base_name(planned)))
-        return format("%s another copy of %s than the planned one", event, base_name(found));
-    return format("%s %s, not %s", event, base_name(found), base_name(planned));
-}
-
-static char *wrong_malloc(const char *found, const char *planned)
-{
-    if (!found)
-        return NULL;
-    bool right =
-        planned ? same(found, planned) : is_named(found, "libc.so.") || is_named(found, "libc-2.");
-    return right ? NULL : instead_of("malloc was served by", found, planned ? planned : "glibc");
-}
-
-static char *wrong_library(const char *path, const struct expectation *expected)
-{
-    if (is_driver_library(path) && !expected->libcuda)
-        return format("a control loaded %s", base_name(path));
-    if (expected->libcudart && is_named(path, "libcudart.so") && !same(path, expected->libcudart))
-        return instead_of("the process loaded", path, expected->libcudart);
-    if (!is_driver_library(path) || same(path, expected->libcuda))
-        return NULL;
-    if (is_named(path, "libcuda.so"))
-        return instead_of("the process loaded", path, expected->libcuda);
-
-    /* NVML belongs to the kernel module: a compat package has none. */
-    const char *version = driver_version_of(path);
-    const char *planned = driver_version_of(expected->libcuda);
-    if (*version && *planned && !same(version, planned) && !is_named(path, "libnvidia-ml.so"))
-        return format("driver libraries of two versions were loaded: %s beside %s", base_name(path),
-                      base_name(expected->libcuda));
-    return NULL;
-}
-
-static char *contradiction(const struct observation *seen, const struct expectation *expected)
-{
-    char *found = wrong_malloc(seen->malloc_file, expected->malloc_file);
-    EACH (path, seen->loaded)
-        if (!found)
-            found = wrong_library(text_of(path), expected);
-    return found;
-}
-
-static char *missing_proof(const struct observation *seen, const struct expectation *expected)
-{
-    if (!seen->malloc_file)
-        return format("no proof of which file served malloc");
-    /* A case may fail because the allocator cannot be loaded, or be refused before it gets there.
-     */
-    bool stopped_short = has_text(seen->result, "code", "dlopen") || refusal_in(seen->result);
-    const char *other = stopped_short ? NULL : expected->other_allocator;
-    const char *needed[] = {expected->libcuda, expected->libcudart, other};
-    for (size_t i = 0; i < COUNT(needed); i++)
-        if (needed[i] && !contains(seen->loaded, needed[i]))
-            return format("%s was never loaded", base_name(needed[i]));
-    return NULL;
 }
 
 static char *last_words(const struct observation *seen)
@@ -161,14 +55,17 @@ static value *signature(enum outcome outcome, const char *code, const char *phas
     return new_signature(outcome, code, phase, stable);
 }
 
-static value *crash(const struct observation *seen, const char *words)
+static value *crash(const struct observation *seen, const char *words, bool in_worker)
 {
     if (!seen->malloc_file && seen->fatal_signal == SIGBUS)
         return signature(OUTCOME_INVALID, "", "",
                          "the loader died of SIGBUS before any code ran: a library is cut short");
     /* Allocators explain an abort. Before any other signal, the last line is mere chance. */
     OWNED char *name = signal_name(seen->fatal_signal);
-    return signature(OUTCOME_CRASH, name, seen->phase, seen->fatal_signal == SIGABRT ? words : "");
+    OWNED char *message = format("%s", seen->fatal_signal == SIGABRT ? words : "");
+    if (in_worker)
+        append(&message, " ", "(in a child process)");
+    return signature(OUTCOME_CRASH, name, seen->phase, message);
 }
 
 /* NULL if the sanitizer adds nothing to what the case itself shows. */
@@ -188,24 +85,64 @@ static value *verdict_of_tool(const struct observation *seen, const char *tool)
     return NULL;
 }
 
+/* A user's log lines hold times and process ids, and one failure must keep one signature. */
+static void blur_numbers(char *text)
+{
+    enum { LONGEST_CODE = 3 };
+    OWNED char *original = without_addresses(text);
+    size_t room = strlen(text);
+    char *end = text;
+    for (const char *at = original; *at && (size_t)(end - text) < room;) {
+        size_t length = isdigit((unsigned char)*at) ? strspn(at, "0123456789.:-") : 0;
+        *end++ = (char)(length > LONGEST_CODE ? 'N' : *at);
+        at += length > LONGEST_CODE ? length : 1;
+    }
+    *end = '\0';
+}
+
+static value *ending_of_workload(const struct observation *seen, const struct expectation *expected,
+                                 const char *words)
+{
+    const value *result = seen->result;
+    if (outcome_at(result, "outcome") == OUTCOME_INVALID)
+        return signature(OUTCOME_INVALID, "", "", text_at(result, "message"));
+    OWNED char *escaped = proof_escaped(seen, expected);
+    if (escaped)
+        return signature(OUTCOME_INVALID, "", "", escaped);
+    OWNED char *code = format("exit %d", seen->exit_code);
+    if (seen->exit_code)
+        return signature(OUTCOME_FAIL, code, seen->phase, words);
+    if (result)
+        return signature(OUTCOME_FAIL, text_at(result, "code"), "run", text_at(result, "message"));
+    if (!length_of(seen->followed.on_driver))
+        return signature(OUTCOME_INVALID, "", "", "the program never loaded the driver, libcuda");
+    if (expected->output_hash && !same(expected->output_hash, seen->output_hash))
+        return signature(OUTCOME_CORRUPT, "", "run", "its output is not that under glibc");
+    return signature(OUTCOME_PASS, "", "", "");
+}
+
 value *classify(const struct observation *seen, const struct expectation *expected)
 {
-    OWNED char *wrong = contradiction(seen, expected);
+    OWNED char *wrong = proof_contradiction(seen, expected);
     if (wrong)
         return signature(OUTCOME_INVALID, "", "", wrong);
 
     OWNED char *words = last_words(seen);
+    if (expected->is_workload)
+        blur_numbers(words);
     if (seen->fatal_signal)
-        return crash(seen, words);
+        return crash(seen, words, expected->is_workload && seen->in_child);
     if (seen->timed_out)
-        return signature(OUTCOME_HANG, "", seen->phase, "");
+        return signature(OUTCOME_HANG, "", seen->phase, seen->awaited);
+    if (expected->is_workload)
+        return ending_of_workload(seen, expected, words);
 
     enum outcome reported = outcome_at(seen->result, "outcome");
     const char *message = seen->result ? text_at(seen->result, "message") : words;
     if (reported == OUTCOME_INVALID || (reported == OUTCOME_SKIP && seen->malloc_file))
         return signature(reported, "", "", message);
 
-    OWNED char *missing = missing_proof(seen, expected);
+    OWNED char *missing = proof_missing(seen, expected);
     if (missing) {
         if (seen->exit_code && *message)
             append(&missing, ": ", "%s", message);

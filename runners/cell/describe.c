@@ -6,6 +6,7 @@
 #include "gpus.h"
 #include "hash.h"
 #include "text.h"
+#include "workload.h"
 
 int device_of_cell(const value *cell, int offered)
 {
@@ -83,7 +84,14 @@ value *describe_cell(const struct run *run, const value *cell, int device)
     set_text(record, "libcuda_version", text_at(driver, "version"));
     set_text(record, "gpu", text_at(gpu, "name"));
     set_integer(record, "device", device);
-    set(record, "environment", environment_of_cell(run, cell));
+    if (field(cell, "workload")) {
+        copy_fields(record, cell,
+                    (const char *const[]){"command", "try_words", "allocator_family", NULL});
+        set(record, "environment", workload_variables(run, cell));
+        set(record, "replaced_variables", workload_replaced(run, cell));
+    } else {
+        set(record, "environment", environment_of_cell(run, cell));
+    }
     if (!has_text(cell, "platform", "host") && field(run->header, "image")) {
         static const char *const container[] = {"image", "image_digest", "gpu_passing",
                                                 "os",    "glibc",        NULL};

@@ -34,7 +34,7 @@ void gpus_probe(const struct run *run, const value *settings, int gpu, struct ob
     HELD value *environment = environment_with(settings);
     /* Container runtimes and clusters often make the installed driver known in this way. */
     const char *callers = getenv("LD_LIBRARY_PATH");
-    if (callers)
+    if (callers && !field(settings, "LD_LIBRARY_PATH"))
         set(environment, "LD_LIBRARY_PATH", new_text(callers));
     process_observe(&(struct launch){.arguments = arguments,
                                      .environment = environment,

@@ -30,3 +30,26 @@ char *hash_of_text(const char *text)
 {
     return format("%016" PRIx64, XXH3_64bits(text, strlen(text)));
 }
+
+struct hasher {
+    XXH64_state_t state;
+};
+
+struct hasher *hasher_new(void)
+{
+    struct hasher *hasher = allocated(malloc(sizeof *hasher));
+    XXH64_reset(&hasher->state, 0);
+    return hasher;
+}
+
+void hasher_add(struct hasher *hasher, const char *bytes, size_t length)
+{
+    XXH64_update(&hasher->state, bytes, length);
+}
+
+char *hasher_finish(struct hasher *hasher)
+{
+    char *hash = format("%016" PRIx64, XXH64_digest(&hasher->state));
+    free(hasher);
+    return hash;
+}

@@ -17,11 +17,15 @@ void observation_init(struct observation *seen)
         .facts = new_object(),
         .metrics = new_object(),
         .stacks = new_list(),
+        .awaited = "",
     };
+    followed_init(&seen->followed, seen->loaded);
 }
 
 void observation_release(struct observation *seen)
 {
+    followed_release(&seen->followed);
+    free(seen->output_hash);
     free(seen->malloc_file);
     free(seen->sanitizer_log);
     json_object_put(seen->result);
@@ -59,12 +63,6 @@ char *observation_log(const struct observation *seen)
     return printable(bytes, length);
 }
 
-static char *resolved(const char *path)
-{
-    char *real = realpath(path, NULL);
-    return real ? real : format("%s", path);
-}
-
 static const char *next_field(char **rest)
 {
     return *rest ? strsep(rest, "\t") : "";
@@ -88,27 +86,42 @@ static void add_named(struct observation *seen, bool is_metric, char *rest)
         set(known, name, new_number(strtod(rest, NULL)));
 }
 
+void observation_give_up(struct observation *seen, const char *outcome, const char *code,
+                         const char *message)
+{
+    if (seen->result)
+        return;
+    seen->result = new_object();
+    set_text(seen->result, "outcome", outcome);
+    set_text(seen->result, "code", code);
+    set_text(seen->result, "message", message);
+}
+
 pid_t observation_add_report(struct observation *seen, char *line)
 {
     const char *kind = next_field(&line);
     if (same(kind, "fatal") && !seen->fatal_signal) {
-        next_number(&line);
+        seen->in_child = next_number(&line) != seen->pid;
         pid_t thread = next_number(&line);
         seen->fatal_signal = next_number(&line);
         return thread;
     }
+    if (followed_add_report(&seen->followed, kind, line))
+        return 0;
     /* Below a tool, the last process to start before the case runs is the case. */
     bool any_process = seen->through_tool && same(seen->phase, "load");
     if (same(kind, "malloc") && (next_number(&line) == seen->pid || any_process) && line) {
         free(seen->malloc_file);
-        seen->malloc_file = resolved(line);
+        seen->malloc_file = resolved_path(line);
     } else if (same(kind, "phase") && !seen->fatal_signal) {
         seen->phase = same(next_field(&line), "exit") ? "exit" : "run";
-    } else if (same(kind, "result") && !seen->result) {
-        seen->result = new_object();
-        set_text(seen->result, "outcome", next_field(&line));
-        set_text(seen->result, "code", next_field(&line));
-        set_text(seen->result, "message", line);
+    } else if (same(kind, "faulted") && !seen->fatal_signal) {
+        seen->fatal_signal = next_number(&line);
+        seen->in_child = true;
+    } else if (same(kind, "result")) {
+        const char *outcome = next_field(&line);
+        const char *code = next_field(&line);
+        observation_give_up(seen, outcome, code, line);
     } else if (same(kind, "metric") || same(kind, "fact")) {
         add_named(seen, same(kind, "metric"), line);
     }
@@ -130,7 +143,7 @@ static void add_loader_log(struct observation *seen, const char *path)
         if (!found)
             continue;
         found[strcspn(found, "\n")] = '\0';
-        OWNED char *library = resolved(found + strlen(marker));
+        OWNED char *library = resolved_path(found + strlen(marker));
         push_once(seen->loaded, library);
     }
     free(line);

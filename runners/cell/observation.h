@@ -1,7 +1,7 @@
 /* Everything that one process showed, and how its reports are read. */
 #pragma once
 
-#include "value.h"
+#include "followed.h"
 
 #include <sys/types.h>
 
@@ -18,7 +18,9 @@ struct observation {
     pid_t pid;
     int exit_code;
     int fatal_signal; /* of any process in the tree; 0 if there was none */
+    bool in_child;    /* the signal was not that of the first process */
     bool timed_out;
+    const char *awaited; /* by then, in words */
     bool through_tool;
     char *sanitizer_log; /* NULL if there is none */
     const char *phase;   /* load, run or exit */
@@ -28,6 +30,8 @@ struct observation {
     value *facts;
     value *metrics;
     value *stacks;
+    struct followed followed;
+    char *output_hash;
     struct capped_output output;
 };
 
@@ -38,6 +42,10 @@ void observation_add_output(struct observation *seen, const char *bytes, size_t 
 
 /* The output as printable text, with a note where some was left out. */
 char *observation_log(const struct observation *seen);
+
+/* Sets the result, unless there is one. */
+void observation_give_up(struct observation *seen, const char *outcome, const char *code,
+                         const char *message);
 
 /* Takes in one line of protocol.h. Returns the thread that waits on a fatal signal, or 0. */
 pid_t observation_add_report(struct observation *seen, char *line);

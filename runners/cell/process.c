@@ -1,5 +1,8 @@
 #include "process.h"
 
+#include "child.h"
+#include "executable.h"
+#include "hash.h"
 #include "protocol.h"
 #include "stack.h"
 #include "text.h"
@@ -7,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -26,11 +30,15 @@ struct watch {
     struct observation *seen;
     char *folder;
     int output;
+    int compared; /* the output that is hashed; -1 if none is */
+    struct hasher *hasher;
+    struct server *server;
     int reports;
     int signals;
     char *block;
     char line[REPORT_LIMIT + 1];
     size_t line_length;
+    bool first_ended;
     bool ended;
     bool tracing_set_up;
     int interrupted;
@@ -54,58 +62,48 @@ static char *make_folder(const char *spare)
     die(EXIT_NO_ANSWER, "cannot make a temporary folder: %s; set TMPDIR", strerror(errno));
 }
 
-/* What the trial would otherwise inherit from whoever started the run. */
-static void forget_caller(int keep)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    HELD value *descriptors = numbered_entries("/proc/self/fd");
-    EACH (descriptor, descriptors)
-        if (json_object_get_int(descriptor) > 2 && json_object_get_int(descriptor) != keep)
-            close(json_object_get_int(descriptor));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-}
-
-__attribute__((noreturn)) static void become_trial(const struct watch *watch, int output)
+__attribute__((noreturn)) static void become_trial(const struct watch *watch, int output,
+                                                   int errors)
 {
     const struct launch *launch = watch->launch;
     char **arguments = argument_vector(launch->arguments);
-
-    clearenv();
-    EACH_FIELD (variable, launch->environment)
-        setenv(KEY(variable), text_of(VALUE(variable)), 1);
+    child_set_environment(launch->environment);
     setenv(TRIAL_VARIABLE, watch->folder, 1);
-    setenv("LD_DEBUG", "files", 1);
-    setenv("LD_DEBUG_OUTPUT", format("%s/" LOADER_LOG, watch->folder), 1);
-
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing >= 0)
-        dup2(nothing, STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    forget_caller(watch->reports);
-    if (chdir(watch->folder) == 0 && !(launch->traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL)))
-        execv(arguments[0], arguments);
+    if (!launch->is_workload) {
+        setenv("LD_DEBUG", "files", 1);
+        setenv("LD_DEBUG_OUTPUT", format("%s/" LOADER_LOG, watch->folder), 1);
+    }
+    child_detach(output, errors, watch->reports);
+    const char *folder = launch->is_workload ? launch->folder : watch->folder;
+    bool placed = !*folder || chdir(folder) == 0;
+    char path[PATH_MAX];
+    if (launch->is_workload && find_executable(arguments[0], getenv("PATH"), path, sizeof path) &&
+        is_static(path))
+        dprintf(watch->reports, "unfollowed\tstatic\t%s\n", path);
+    if (placed && !(launch->traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL)))
+        execvp(arguments[0], arguments);
     dprintf(watch->reports, "result\tinvalid\t\tcannot start %s: %s\n", base_name(arguments[0]),
             strerror(errno));
     _exit(127);
 }
 
 /* Reads once, so that a flood cannot keep the deadline from being checked. */
+static void read_pipe(struct watch *watch, int pipe_end)
+{
+    ssize_t length = pipe_end < 0 ? -1 : read(pipe_end, watch->block, READ_SIZE);
+    if (length <= 0)
+        return;
+    observation_add_output(watch->seen, watch->block, (size_t)length);
+    if (pipe_end == watch->compared)
+        hasher_add(watch->hasher, watch->block, (size_t)length);
+    else if (watch->server && !watch->ended)
+        server_take_output(watch->server, watch->block, (size_t)length);
+}
+
 static void read_output(struct watch *watch)
 {
-    ssize_t length = watch->output < 0 ? -1 : read(watch->output, watch->block, READ_SIZE);
-    if (length > 0) {
-        observation_add_output(watch->seen, watch->block, (size_t)length);
-    } else if (length == 0) {
-        close(watch->output);
-        watch->output = -1;
-    }
+    read_pipe(watch, watch->compared);
+    read_pipe(watch, watch->output);
 }
 
 static void read_reports(struct watch *watch)
@@ -124,12 +122,6 @@ static void read_reports(struct watch *watch)
             stack_of_thread(watch->seen->stacks, waiting);
         watch->ended |= waiting != 0;
     }
-}
-
-static bool is_fault(int number)
-{
-    return number == SIGSEGV || number == SIGBUS || number == SIGABRT || number == SIGILL ||
-           number == SIGFPE || number == SIGTRAP || number == SIGSYS;
 }
 
 static void resume_traced(struct watch *watch, pid_t thread, int status)
@@ -164,27 +156,38 @@ static void note_peak(struct observation *seen, long peak_kib)
         set_integer(seen->metrics, "peak_rss_kib", peak_kib);
 }
 
-static void reap(struct watch *watch)
+static void take_ending(struct watch *watch, pid_t process, int status, long peak_kib)
 {
     struct observation *seen = watch->seen;
+    bool is_first = process == seen->pid;
+    bool is_client = watch->server && process == watch->server->client;
+    watch->first_ended |= is_first;
+    /* A server's wrapper may be gone before the server. */
+    if ((is_first || (watch->server && !is_client)) &&
+        peak_kib > integer_at(seen->metrics, "peak_rss_kib"))
+        note_peak(seen, peak_kib);
+    if (watch->server && server_take_ending(watch->server, process, status))
+        return;
+    if (is_first && WIFEXITED(status))
+        seen->exit_code = WEXITSTATUS(status);
+    if (WIFSIGNALED(status) && (is_first || is_fault(WTERMSIG(status)))) {
+        read_reports(watch); /* the phase must be known before the signal freezes it */
+        if (!seen->fatal_signal)
+            seen->fatal_signal = WTERMSIG(status);
+    }
+}
+
+static void reap(struct watch *watch)
+{
     int status;
     struct rusage usage;
     for (pid_t changed; (changed = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
-        if (WIFSTOPPED(status)) {
+        if (WIFSTOPPED(status))
             resume_traced(watch, changed, status);
-            continue;
-        }
-        if (changed == seen->pid) {
-            watch->ended = true;
-            seen->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-            note_peak(seen, usage.ru_maxrss);
-        }
-        if (WIFSIGNALED(status) && (changed == seen->pid || is_fault(WTERMSIG(status)))) {
-            read_reports(watch); /* the phase must be known before the signal freezes it */
-            if (!seen->fatal_signal)
-                seen->fatal_signal = WTERMSIG(status);
-        }
+        else
+            take_ending(watch, changed, status, usage.ru_maxrss);
     }
+    watch->ended |= watch->first_ended && !(watch->server && server_is_stopping(watch->server));
 }
 
 static void wait_for_end(struct watch *watch, double deadline)
@@ -192,6 +195,7 @@ static void wait_for_end(struct watch *watch, double deadline)
     while (!watch->ended && !watch->interrupted) {
         struct pollfd sources[] = {
             {.fd = watch->output, .events = POLLIN},
+            {.fd = watch->compared, .events = POLLIN},
             {.fd = watch->reports, .events = POLLIN},
             {.fd = watch->signals, .events = POLLIN},
         };
@@ -207,6 +211,7 @@ static void wait_for_end(struct watch *watch, double deadline)
             reap(watch);
         if (!watch->ended && left <= 0) {
             watch->seen->timed_out = true;
+            watch->seen->awaited = watch->server ? server_awaits(watch->server) : "";
             if (!watch->launch->traced)
                 stacks_of_tree(watch->seen->stacks);
             return;
@@ -232,10 +237,17 @@ static int divert_signals(sigset_t *before)
     return checked(signalfd(-1, &diverted, SFD_NONBLOCK | SFD_CLOEXEC), "signalfd");
 }
 
+static void open_pipe(int ends[2])
+{
+    checked(pipe2(ends, O_CLOEXEC), "pipe");
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+}
+
 void process_observe(const struct launch *launch, struct observation *seen)
 {
     observation_init(seen);
     seen->through_tool = launch->through_tool;
+    seen->phase = launch->is_workload ? "run" : seen->phase;
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl(PR_SET_CHILD_SUBREAPER)");
     sigset_t mask;
     int signals = divert_signals(&mask);
@@ -244,13 +256,22 @@ void process_observe(const struct launch *launch, struct observation *seen)
     OWNED char *block = allocated(malloc(READ_SIZE));
     checked(mkfifo(fifo, 0600), fifo);
     int output[2];
-    checked(pipe2(output, O_CLOEXEC), "pipe");
-    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    int compared[2] = {-1, -1};
+    open_pipe(output);
+    if (launch->hashes_output)
+        open_pipe(compared);
+    int result_end = launch->hashes_output ? compared[1] : output[1];
+    struct server server;
+    if (launch->server)
+        server_begin(&server, launch->server, seen, result_end, output[1]);
     struct watch watch = {
         .launch = launch,
         .seen = seen,
         .folder = folder,
         .output = output[0],
+        .compared = compared[0],
+        .hasher = launch->hashes_output ? hasher_new() : NULL,
+        .server = launch->server ? &server : NULL,
         .reports = checked(open(fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC), fifo),
         .signals = signals,
         .block = block,
@@ -259,22 +280,29 @@ void process_observe(const struct launch *launch, struct observation *seen)
     double start = seconds_now();
     seen->pid = checked(fork(), "fork");
     if (seen->pid == 0)
-        become_trial(&watch, output[1]);
-    close(output[1]);
+        become_trial(&watch, launch->server ? output[1] : result_end, output[1]);
     wait_for_end(&watch, start + launch->timeout);
     watch.ended = true;
     set(seen->metrics, "seconds", new_number((double)(long)((seconds_now() - start) * 1e4) / 1e4));
 
+    if (launch->is_workload) {
+        read_reports(&watch);
+        followed_add_survivors(&seen->followed);
+    }
     if (!tree_kill())
         fprintf(stderr, "allocmatrix: a process below %d survives SIGKILL\n", seen->pid);
     read_output(&watch);
     read_reports(&watch);
     observation_add_files(seen, folder);
+    seen->output_hash = watch.hasher ? hasher_finish(watch.hasher) : NULL;
+    if (launch->server)
+        server_end(&server);
 
-    if (watch.output >= 0)
-        close(watch.output);
-    close(watch.reports);
-    close(signals);
+    int descriptors[] = {watch.output, output[1],     watch.compared,
+                         compared[1],  watch.reports, signals};
+    for (size_t i = 0; i < COUNT(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
     remove_folder(folder);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (watch.interrupted)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "observation.h"
+#include "server.h"
 
 struct launch {
     value *arguments;         /* the program's path first */
@@ -11,6 +12,12 @@ struct launch {
     bool through_tool; /* the case is not the process that is started, but one below it */
     /* Tracing hides races, so it is only for an uncounted rerun that fetches a missing stack. */
     bool traced;
+
+    /* A user's program, which is found by PATH and has the follower for its proof. */
+    bool is_workload;
+    const char *folder;               /* to run it in; "" for this one */
+    const struct server_plan *server; /* NULL unless it is one */
+    bool hashes_output;               /* its standard output, or its client's */
 };
 
 /* Fills `seen`, which the caller releases. On SIGINT, SIGTERM or SIGHUP it clears up and dies. */

@@ -78,8 +78,7 @@ char *run_real_path(const struct run *run, const char *relative)
     if (!*relative)
         return NULL;
     OWNED char *path = run_path(run, relative);
-    char *real = realpath(path, NULL);
-    return real ? real : format("%s", path);
+    return resolved_path(path);
 }
 
 value *driver_of_cell(const struct run *run, const value *cell)

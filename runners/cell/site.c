@@ -4,6 +4,7 @@
 #include "command.h"
 #include "describe.h"
 #include "gpus.h"
+#include "hash.h"
 #include "protocol.h"
 #include "text.h"
 #include "trial.h"
@@ -104,6 +105,8 @@ static value *serve(const struct run *run, const value *request)
         return trials_screening(run, cell, device, seed);
     if (has_text(request, "step", "confirm"))
         return trial_confirming(run, cell, device, seed);
+    if (has_text(request, "step", "reference"))
+        return reference_output(run, cell, device);
     value *answer = new_object();
     if (has_text(request, "step", "stacks")) {
         set(answer, "stacks", stacks_by_rerun(run, cell, device, field(request, "entry")));
@@ -159,6 +162,21 @@ static value *ask(struct site *site, const char *step, int64_t seed, value *entr
     return site->problem ? NULL : shared(answer);
 }
 
+/* Taken once for all the cells that have one control. A workload runs alone, so nobody races. */
+static void add_reference(struct site *site)
+{
+    const value *cell = site->cell;
+    OWNED char *hash =
+        hash_of_text(text_at(cell, field(cell, "glibc_control") ? "glibc_control" : "id"));
+    OWNED char *name = format("reference-%s.json", hash);
+    OWNED char *path = run_scratch(&site->run, name);
+    OWNED char *text = read_file(path);
+    value *reference = text ? parse_object(text) : ask(site, "reference", 0, NULL);
+    if (reference && !text)
+        write_file(path, one_line(reference));
+    set(site->cell, "reference", reference);
+}
+
 /* With no step, the record has no trial. */
 static value *record_of(const struct run *run, const value *cell, int device, const char *step,
                         int64_t seed)
@@ -168,6 +186,8 @@ static value *record_of(const struct run *run, const value *cell, int device, co
     value *record = describe_cell(&site.run, site.cell, site.device);
     if (step && !field(record, "verdict")) {
         json_object_put(record);
+        if (flag_at(field(cell, "workload"), "same_output"))
+            add_reference(&site);
         record = ask(&site, step, seed, NULL);
     }
     if (site.problem) {

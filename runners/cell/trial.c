@@ -8,10 +8,13 @@
 #include "process.h"
 #include "settings.h"
 #include "text.h"
+#include "workload.h"
 
 #include <inttypes.h>
 
-enum { RERUN_LIMIT = 5 };
+enum { RERUN_LIMIT = 5, REFERENCE_RUNS = 2 };
+
+#define UNSTEADY_OUTPUT "its output varies under glibc itself, so it cannot be compared"
 
 struct trial {
     const struct run *run;
@@ -33,14 +36,18 @@ static value *observe(const struct trial *trial, value *environment, struct obse
 {
     const struct run *run = trial->run;
     const value *cell = trial->cell;
-    HELD value *arguments = arguments_of_trial(run, cell, trial->device, trial->seed);
-    process_observe(&(struct launch){.arguments = arguments,
-                                     .environment = environment,
-                                     .spare_folder = run->results,
-                                     .timeout = timeout_of(trial),
-                                     .through_tool = field(cell, "sanitizer"),
-                                     .traced = trial->traced},
-                    seen);
+    struct launch launch = {
+        .spare_folder = run->results, .timeout = timeout_of(trial), .traced = trial->traced};
+    const value *workload = field(cell, "workload");
+    if (workload) {
+        workload_observe(run, cell, launch, seen);
+    } else {
+        HELD value *arguments = arguments_of_trial(run, cell, trial->device, trial->seed);
+        launch.arguments = arguments;
+        launch.environment = environment;
+        launch.through_tool = field(cell, "sanitizer");
+        process_observe(&launch, seen);
+    }
 
     const value *driver = driver_of_cell(run, cell);
     bool opened = flag_at(cell, "loads_allocator");
@@ -54,6 +61,11 @@ static value *observe(const struct trial *trial, value *environment, struct obse
         .tool = field(cell, "sanitizer") ? text_at(cell, "tool") : NULL,
         .libcuda = driver ? text_at(driver, "libcuda") : NULL,
         .libcudart = libcudart,
+        .is_workload = workload,
+        .ignored_programs = field(workload, "ignore"),
+        .output_hash = field(field(cell, "reference"), "hash")
+                           ? text_at(field(cell, "reference"), "hash")
+                           : NULL,
     };
     return classify(seen, &expected);
 }
@@ -80,8 +92,15 @@ static value *final_signature(const struct trial *trial, value *observed)
     const char *refusal = refusal_in(observed);
     if (refusal && glibc_is_refused_too(trial, observed))
         return new_signature(OUTCOME_UNSUPPORTED, text_at(observed, "code"), "", refusal);
+    const value *reference = field(trial->cell, "reference");
+    enum outcome outcome = outcome_at(observed, "outcome");
+    /* glibc is the reference, so it cannot be wrong. */
+    if (outcome == OUTCOME_CORRUPT && reference && !field(trial->cell, "glibc_control"))
+        return new_signature(OUTCOME_INVALID, "", "", UNSTEADY_OUTPUT);
+    if (outcome == OUTCOME_PASS && field(reference, "problem"))
+        return new_signature(OUTCOME_INVALID, "", "", text_at(reference, "problem"));
     const char *advice = text_at(driver_of_cell(trial->run, trial->cell), "advice");
-    if (!*advice || outcome_at(observed, "outcome") != OUTCOME_INVALID)
+    if (!*advice || outcome != OUTCOME_INVALID)
         return shared(observed);
     OWNED char *message = format("%s: %s", text_at(observed, "message"), advice);
     return new_signature(OUTCOME_INVALID, "", "", message);
@@ -134,11 +153,24 @@ static bool blames_gpu(const struct trial *trial, value *record)
     return sickness != NULL;
 }
 
+/* A user's program does not say which error it met, and may go on without the GPU. */
+static void check_refusal(const struct run *run, const value *cell, value *record)
+{
+    OWNED char *code = workload_refusal(run, cell);
+    HELD value *error = code ? new_signature(OUTCOME_FAIL, code, "", "") : NULL;
+    if (!refusal_in(error))
+        return;
+    set_text(record, "verdict", outcome_name(OUTCOME_UNSUPPORTED));
+    set_text(record, "reason", refusal_in(error));
+}
+
 value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
     struct trial trial = {run, cell, device, seed, false};
     value *record = describe_cell(run, cell, device);
     settings_check(run, cell, record);
+    if (field(cell, "workload") && !field(record, "verdict"))
+        check_refusal(run, cell, record);
     if (field(record, "verdict"))
         return record;
     HELD value *first = run_trial(&trial, false);
@@ -175,6 +207,26 @@ value *trial_confirming(const struct run *run, const value *cell, int device, in
     if (has_text(record, "verdict", "hang"))
         blames_gpu(&trial, record);
     return record;
+}
+
+value *reference_output(const struct run *run, const value *cell, int device)
+{
+    HELD value *control =
+        run_cell(run, text_at(cell, field(cell, "glibc_control") ? "glibc_control" : "id"));
+    struct trial trial = {run, control, device, 0, false};
+    value *reference = new_object();
+    for (int turn = 0; turn < REFERENCE_RUNS && !field(reference, "problem"); turn++) {
+        struct observation seen;
+        HELD value *ending = observe(&trial, NULL, &seen);
+        if (outcome_at(ending, "outcome") != OUTCOME_PASS)
+            set_text(reference, "problem",
+                     "it does not pass under glibc, so there is no output to compare with");
+        else if (turn && !has_text(reference, "hash", seen.output_hash))
+            set_text(reference, "problem", UNSTEADY_OUTPUT);
+        set_text(reference, "hash", field(reference, "problem") ? NULL : seen.output_hash);
+        observation_release(&seen);
+    }
+    return reference;
 }
 
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry)

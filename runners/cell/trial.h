@@ -9,5 +9,8 @@ value *trials_screening(const struct run *run, const value *cell, int device, in
 
 value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed);
 
+/* For a workload, from uncounted runs under glibc: the `hash` of its output, or a `problem`. */
+value *reference_output(const struct run *run, const value *cell, int device);
+
 /* Reruns a crash under ptrace, uncounted, and returns its stacks; NULL if it did not recur. */
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry);

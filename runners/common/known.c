@@ -56,11 +56,28 @@ static bool holds(const value *condition, const char *text)
     return named || !names_any;
 }
 
+static bool has_frames(const value *entry, const value *globs)
+{
+    EACH (glob, globs) {
+        bool found = false;
+        EACH (stack, field(entry, "stacks"))
+            EACH (frame, stack)
+                found = found || fnmatch(text_of(glob), text_of(frame), FNM_CASEFOLD) == 0;
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
 static bool all_hold(const value *conditions, const value *subject)
 {
-    EACH_FIELD (condition, conditions)
-        if (!holds(VALUE(condition), text_at(subject, KEY(condition))))
+    EACH_FIELD (condition, conditions) {
+        bool is_met = same(KEY(condition), "stack")
+                          ? has_frames(subject, VALUE(condition))
+                          : holds(VALUE(condition), text_at(subject, KEY(condition)));
+        if (!is_met)
             return false;
+    }
     return true;
 }
 
@@ -83,6 +100,18 @@ value *known_explains(const value *issues, const value *cell, const value *entry
         if (flag_at(issue, "reported") || !known_covers(issue, cell))
             continue;
         EACH (signature, field(issue, "signature"))
+            if (all_hold(signature, entry))
+                return issue;
+    }
+    return NULL;
+}
+
+value *known_resembled(const value *issues, const value *cell, const value *entry)
+{
+    EACH (issue, has_text(cell, "kind", "workload") ? issues : NULL) {
+        HELD value *where = copy_of(field(issue, "where"));
+        json_object_object_del(where, "case");
+        EACH (signature, all_hold(where, cell) ? field(issue, "in_programs") : NULL)
             if (all_hold(signature, entry))
                 return issue;
     }

@@ -14,5 +14,8 @@ bool known_names_case(const value *issue, const char *name);
 /* The issue that explains `entry`, one of the cell's outcomes, or NULL. */
 value *known_explains(const value *issues, const value *cell, const value *entry);
 
+/* The issue that a failure of a user's program looks like, or NULL. That excuses nothing. */
+value *known_resembled(const value *issues, const value *cell, const value *entry);
+
 /* Whether the cell has a failure that no issue explains. */
 bool has_new_failure(const value *issues, const value *cell);

@@ -10,17 +10,36 @@
  *   metric  NAME NUMBER
  *   fact    NAME TEXT
  *
+ * and from the follower, in every process of a user's program:
+ *
+ *   process     PID MALLOC PROGRAM          it runs this program, and that file serves its malloc
+ *   driver      PID OWNER FILE              OWNER, which is PID or a process like it, has FILE
+ * loaded unfollowed  static|environment PROGRAM  this is about to start where no preload reaches it
+ *   faulted     SIGNAL                      a child died of this signal
+ *
  * The iteration counter is a file of its own, rewritten in place, so that it outlives a crash
  * without waking the supervisor on every iteration.
  */
 #pragma once
 
+#include <signal.h>
+#include <stdbool.h>
+
 #define TRIAL_VARIABLE "ALLOCMATRIX_TRIAL"
 #define TRIAL_REPORTS "reports"
 #define TRIAL_ITERATIONS "iterations"
 
+#define FOLLOWER_FILE "liballocmatrix-follower.so"
+
 /* Below PIPE_BUF, so that lines from several threads never mix. */
 enum { REPORT_LIMIT = 4000 };
+
+/* The signals by which a process dies of its own doing. */
+static inline bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGABRT || number == SIGILL ||
+           number == SIGFPE || number == SIGTRAP || number == SIGSYS;
+}
 
 enum exit_code {
     EXIT_NOTHING_NEW = 0,

@@ -242,5 +242,7 @@ char *replay_command(const value *header, const value *cell, const value *entry)
     /* One trial would seldom show an intermittent failure again. */
     if (integer_at(cell, "failures") && integer_at(cell, "failures") < integer_at(cell, "trials"))
         append(&command, " ", "--trials %" PRId64, integer_at(cell, "trials"));
+    EACH (word, field(cell, "try_words"))
+        add_word(&command, text_of(word));
     return command;
 }

@@ -85,6 +85,12 @@ char *folder_of(const char *path)
     return length ? format("%.*s", length > 1 ? length - 1 : 1, path) : format(".");
 }
 
+char *resolved_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : format("%s", path);
+}
+
 char *read_stream(FILE *file)
 {
     char *contents = NULL;

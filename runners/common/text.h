@@ -37,6 +37,9 @@ bool starts_with(const char *text, const char *prefix);
 const char *base_name(const char *path);
 char *folder_of(const char *path);
 
+/* With links resolved, or as it is if that fails. */
+char *resolved_path(const char *path);
+
 /* The whole file, or NULL with errno set. Works on /proc, whose files report no size. */
 char *read_file(const char *path);
 char *read_stream(FILE *file);

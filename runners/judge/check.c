@@ -33,8 +33,10 @@ static void add_cause(value *entry, const value *cell, const value *issues)
     set(entry, "blame", shared(field(cell, "blame")));
     const value *issue = NULL;
     EACH (outcome, field(cell, "outcomes"))
-        if (!issue && field(outcome, "known_issue"))
-            issue = find(issues, "id", text_at(outcome, "known_issue"));
+        if (!issue)
+            issue =
+                find(issues, "id",
+                     text_at(outcome, field(outcome, "resembles") ? "resembles" : "known_issue"));
     set_text(entry, "known_issue", text_at(issue, "id"));
     set_text(entry, "workaround", text_at(issue, "workaround"));
 }

@@ -9,7 +9,8 @@
 enum { GRACE_SECONDS = 60 };
 
 /* A product has a list of names for each axis, and one value for each of these. */
-static const char *const settings[] = {"host", "require_gpu", "trials", "confirm_trials", NULL};
+static const char *const settings[] = {"host",           "require_gpu", "trials",
+                                       "confirm_trials", "try_words",   NULL};
 
 static int by_text(const void *left, const void *right)
 {
@@ -140,15 +141,18 @@ static char *command_of(const value *product, const struct launcher *launcher)
                                              {"duration", "--duration"},
                                              {"timeout", "--timeout"}};
     HELD value *words = new_list();
-    add_option(words, launcher->program, "run");
+    bool is_try = field(product, "try_words");
+    add_option(words, launcher->program, is_try ? "try" : "run");
     EACH (option, launcher->options)
         push(words, shared(option));
     add_origins(words, product, launcher->headers);
-    push(words, new_text("--exact"));
+    if (!is_try)
+        push(words, new_text("--exact"));
     for (const char *const *axis = cell_axes; *axis; axis++) {
         OWNED char *option = format("--%s", *axis);
         HELD value *names =
-            abridged(field(product, *axis), same(*axis, "case") ? launcher->ordinary_cases : NULL);
+            abridged(field(product, *axis),
+                     same(*axis, "case") && !is_try ? launcher->ordinary_cases : NULL);
         EACH (name, names)
             if (!same(text_of(name), "none"))
                 add_option(words, option, text_of(name));
@@ -160,6 +164,8 @@ static char *command_of(const value *product, const struct launcher *launcher)
     }
     if (flag_at(product, "require_gpu"))
         push(words, new_text("--require-gpu"));
+    EACH (word, field(product, "try_words"))
+        push(words, shared(word));
 
     char *command = NULL;
     EACH (word, words) {

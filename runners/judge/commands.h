@@ -11,5 +11,6 @@ struct launcher {
 };
 
 /* A list of {host, command}. Each of `wanted` has a cell's axes, `host`, `trials`, `require_gpu`,
- * the ids of `runs` that knew its builds, and maybe `confirm_trials`, `duration` and `timeout`. */
+ * the ids of `runs` that knew its builds, and maybe `confirm_trials`, `duration`, `timeout` and
+ * `try_words`. */
 value *commands_for(const value *wanted, const struct launcher *launcher);

@@ -76,7 +76,7 @@ static void want(struct search *search, const value *pair, enum side side, int64
         return;
     value *wanted = new_object();
     copy_fields(wanted, own ? own : pattern, cell_axes);
-    copy_fields(wanted, pattern, (const char *const[]){"duration", "timeout", NULL});
+    copy_fields(wanted, pattern, (const char *const[]){"duration", "timeout", "try_words", NULL});
     set_text(wanted, question->axis,
              asks_about(question, "driver") ? driver_for(search, side, own)
                                             : name_of(search, side));

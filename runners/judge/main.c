@@ -14,6 +14,7 @@
 #include "standings.h"
 #include "summary.h"
 #include "text.h"
+#include "workarounds.h"
 
 #include <string.h>
 
@@ -99,6 +100,12 @@ static void write_report(const struct request *request, const char *form, FILE *
 static int report_on(const struct request *request, const struct records *records)
 {
     HELD value *report = build_report(request, records);
+    if (request->wants_workarounds) {
+        HELD value *runs = load_runs(request->alternatives, records->problems);
+        HELD value *ledger = ledger_of(runs, records->problems);
+        HELD value *tried = merged_cells(ledger, request->issues);
+        set(report, "workarounds", workarounds_among(records->cells, tried));
+    }
     enum exit_code code;
     if (asks_for(request, "report")) {
         if (!length_of(field(report, "cells")))

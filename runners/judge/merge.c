@@ -32,8 +32,15 @@ static void require_field(value *object, const char *key)
 
 static void annotate(value *cell, const value *issues)
 {
-    EACH (entry, field(cell, "outcomes"))
+    EACH (entry, field(cell, "outcomes")) {
         set_text(entry, "known_issue", text_at(known_explains(issues, cell, entry), "id"));
+        const value *alike =
+            field(entry, "known_issue") ? NULL : known_resembled(issues, cell, entry);
+        if (alike) {
+            set_text(entry, "resembles", text_at(alike, "id"));
+            copy_fields(entry, alike, (const char *const[]){"cause", "workaround", NULL});
+        }
+    }
     /* The newest run may have missed an intermittent failure. */
     const value *worst = item_at(field(cell, "outcomes"), 0);
     if (field(worst, "replay"))

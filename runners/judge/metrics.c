@@ -16,6 +16,8 @@ static double least_rise(const char *metric)
         return 16;
     if (same(metric, "rss_bytes_per_call"))
         return 1024;
+    if (same(metric, "seconds"))
+        return 0.1;
     return fnmatch("*_kib", metric, 0) == 0 ? 32 * 1024 : 0;
 }
 

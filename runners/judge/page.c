@@ -75,6 +75,8 @@ void page_write(const struct page *page, const value *report)
     if (page->overview)
         page_overview(page, report);
     page_grids(page, field(report, "cells"));
+    page_workloads(page, field(report, "cells"));
     page_findings(page, report);
+    page_workarounds(page, field(report, "workarounds"));
     write_answer(page, report);
 }

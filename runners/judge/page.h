@@ -23,6 +23,8 @@ void page_check(const struct page *page, const value *verdict);
 void page_overview(const struct page *page, const value *report);
 void page_grids(const struct page *page, const value *cells);
 void page_numbers(const struct page *page, const value *grids, const char *host);
+void page_workloads(const struct page *page, const value *cells);
+void page_workarounds(const struct page *page, const value *workarounds);
 void page_findings(const struct page *page, const value *report);
 
 /* "New 0, worse 1, ..." for the `counts` of a verdict. */

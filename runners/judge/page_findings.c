@@ -67,6 +67,11 @@ static void write_failure(const struct page *page, const value *cell, const valu
     add_line(lines, format("%s (%s)", text_at(entry, "signature"), counts));
     add_controls(lines, cell);
     add_blame(lines, field(cell, "blame"));
+    if (field(entry, "resembles")) {
+        add_line(lines, format("it looks like the known issue %s: %s", text_at(entry, "resembles"),
+                               text_at(entry, "cause")));
+        add_line(lines, format("workaround: %s", text_at(entry, "workaround")));
+    }
     if (page->in_full || !field(entry, "known_issue"))
         add_stacks(lines, entry, page->in_full);
     add_line(lines, format("replay: %s", text_at(entry, "replay")));

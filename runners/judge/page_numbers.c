@@ -13,6 +13,12 @@ static value *entry_for(const value *row, const value *cell)
         return new_text("-");
     OWNED char *text = short_number(median_of(samples));
     append(&text, " ", "(%zu)", length_of(samples));
+    /* It is why people switch. */
+    const value *glibcs =
+        field(field(field(field(row, "cells"), "glibc"), "metrics"), text_at(row, "metric"));
+    if (has_text(cell, "kind", "workload") && glibcs != samples && length_of(glibcs) &&
+        median_of(glibcs) > 0)
+        append(&text, " ", "%+.0f%%", 100 * (median_of(samples) / median_of(glibcs) - 1));
     return linked_text(text, cell);
 }
 

@@ -20,7 +20,8 @@ static const char *const cell_fields[] = {
     "kind", "needs", "allocator_version", "toolkit_version", "libcuda_version", "gpu", "duration",
     "timeout", "hashes", "settings", "image_digest", "gpu_passing", "fingerprint", "verdict",
     "reason", "not_tested", "trials", "failures", "confirming", "metrics", "controls",
-    "measures", "no_cuda_control", "settings_check", NULL};
+    "measures", "no_cuda_control", "settings_check", "command", "try_words",
+    "allocator_family", NULL};
 // clang-format on
 static const char *const outcome_fields[] = {"signature", "outcome", "code",       "phase",
                                              "message",   "count",   "confirming", "seed",
@@ -55,9 +56,9 @@ static value *scrubbed(value *original, bool whole_paths)
     EACH_FIELD (entry, original)
         if (VALUE(entry))
             set(object, KEY(entry),
-                scrubbed(VALUE(entry), whole_paths || same(KEY(entry), "proof") ||
-                                           same(KEY(entry), "command") ||
-                                           same(KEY(entry), "settings")));
+                scrubbed(VALUE(entry),
+                         whole_paths || same(KEY(entry), "proof") || same(KEY(entry), "command") ||
+                             same(KEY(entry), "try_words") || same(KEY(entry), "settings")));
     return object;
 }
 

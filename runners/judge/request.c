@@ -12,6 +12,7 @@ void die_of_usage(void)
     die(EXIT_BAD_INPUT,
         "usage: allocmatrix-judge run|merge|report [SHOWN] [--expect=LABEL]... "
         "[--replay-with=COMMAND] RECORDS\n"
+        "       allocmatrix-judge run --workarounds [--alternatives=RECORD] RECORD\n"
         "       allocmatrix-judge check [SHOWN] --from=A --to=B [--axis=AXIS] [--user-mode-only]\n"
         "         [--max-rate=F] [--threshold=F] [--max-age=DAYS] [--names=FILE]\n"
         "         [--launcher=PROGRAM] [--run-option=WORD]... RECORDS\n"
@@ -79,6 +80,10 @@ static void take_option(struct request *request, const char *name, const char *t
         push(request->run_options, new_text(text));
     else if (same(name, "expect"))
         push(request->labels, new_text(text));
+    else if (same(name, "alternatives"))
+        push(request->alternatives, json_object_new_string(text));
+    else if (same(name, "workarounds"))
+        request->wants_workarounds = true;
     else if (same(name, "all"))
         request->in_full = true;
     else if (!take_question(&request->question, name, text))
@@ -87,18 +92,21 @@ static void take_option(struct request *request, const char *name, const char *t
 
 void request_read(struct request *request, int count, char **arguments)
 {
-    static const char *const valued[] = {
-        "known",  "names", "format", "select", "into",     "replay-with", "launcher", "run-option",
-        "expect", "from",  "to",     "axis",   "max-rate", "threshold",   "max-age"};
-    struct option options[COUNT(valued) + 3] = {{.name = "all"}, {.name = "user-mode-only"}};
+    static const char *const valued[] = {"known",    "names",       "format",   "select",
+                                         "into",     "replay-with", "launcher", "run-option",
+                                         "expect",   "from",        "to",       "axis",
+                                         "max-rate", "threshold",   "max-age",  "alternatives"};
+    struct option options[COUNT(valued) + 4] = {
+        {.name = "all"}, {.name = "user-mode-only"}, {.name = "workarounds"}};
     for (size_t i = 0; i < COUNT(valued); i++)
-        options[i + 2] = (struct option){.name = valued[i], .has_arg = required_argument};
+        options[i + 3] = (struct option){.name = valued[i], .has_arg = required_argument};
     *request = (struct request){
         .format = "terminal",
         .launcher = "./allocmatrix",
         .run_options = new_list(),
         .selection = new_object(),
         .labels = new_list(),
+        .alternatives = new_list(),
         .paths = new_list(),
         .question = {.axis = "driver", .threshold = DEFAULT_THRESHOLD, .now = time(NULL)},
     };

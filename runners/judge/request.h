@@ -11,6 +11,8 @@ struct request {
     const char *launcher; /* with `run_options`, how the commands of `check` start */
     value *run_options;
     bool in_full;
+    bool wants_workarounds;
+    value *alternatives; /* the records of the other builds that were tried */
     value *issues;
     value *names;
     value *selection;

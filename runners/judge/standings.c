@@ -17,14 +17,18 @@ struct tally {
     int refusals, answers, invalid;
 };
 
+static bool is_promised(const value *cell)
+{
+    return has_text(cell, "kind", "contract") || has_text(cell, "kind", "workload");
+}
+
 /* A hazard or a control does what nobody promised would work, and an error can be handled. A case
  * that loads the allocator beside glibc's says little about running under it. */
 static bool breaks_contract(const value *cell)
 {
     bool is_bystander = field(field(cell, "hashes"), "allocator") &&
                         starts_with(base_name(text_at(field(cell, "proof"), "malloc")), "libc.so");
-    return has_text(cell, "kind", "contract") && outcome_at(cell, "verdict") > OUTCOME_FAIL &&
-           !is_bystander;
+    return is_promised(cell) && outcome_at(cell, "verdict") > OUTCOME_FAIL && !is_bystander;
 }
 
 /* The worst, and then the best attested. */
@@ -62,7 +66,7 @@ static bool most_fail(const value *failing, const value *answered)
 {
     int count = 0;
     EACH_FIELD (entry, failing)
-        count += has_text(VALUE(entry), "kind", "contract");
+        count += is_promised(VALUE(entry));
     return 2 * count > json_object_object_length(answered);
 }
 

@@ -1,0 +1,43 @@
+#include "child.h"
+
+#include "tree.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void child_set_environment(const value *environment)
+{
+    clearenv();
+    EACH_FIELD (variable, environment)
+        setenv(KEY(variable), text_of(VALUE(variable)), 1);
+}
+
+static void forget_caller(int keep)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    HELD value *descriptors = numbered_entries("/proc/self/fd");
+    EACH (descriptor, descriptors)
+        if (json_object_get_int(descriptor) > 2 && json_object_get_int(descriptor) != keep)
+            close(json_object_get_int(descriptor));
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+void child_detach(int output, int errors, int keep)
+{
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int nothing = open("/dev/null", O_RDONLY);
+    if (nothing >= 0)
+        dup2(nothing, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    forget_caller(keep);
+}

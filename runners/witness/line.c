@@ -1,0 +1,71 @@
+#include "line.h"
+
+#include "binding.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char reports_path[PATH_MAX];
+
+bool find_supervisor(char *const *environment)
+{
+    static const char prefix[] = TRIAL_VARIABLE "=";
+    static const char suffix[] = "/" TRIAL_REPORTS;
+    for (; environment && *environment; environment++) {
+        if (strncmp(*environment, prefix, sizeof prefix - 1) != 0 ||
+            strlen(*environment) + sizeof suffix > sizeof reports_path)
+            continue;
+        memcpy(stpcpy(reports_path, *environment + sizeof prefix - 1), suffix, sizeof suffix);
+        return true;
+    }
+    return false;
+}
+
+void add_text(struct line *line, const char *text)
+{
+    for (; *text && line->length < sizeof line->text - 1; text++)
+        line->text[line->length++] = (char)(*text == '\n' ? ' ' : *text);
+}
+
+void add_number(struct line *line, long number)
+{
+    char digits[24] = {0};
+    char *first = digits + sizeof digits - 1;
+    do {
+        *--first = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    add_text(line, "\t");
+    add_text(line, first);
+}
+
+/* Opens the FIFO each time: the program may close or reuse any descriptor that we kept. */
+bool send_line(struct line *line)
+{
+    int reports = open(reports_path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (reports < 0)
+        return false;
+    fcntl(reports, F_SETFL, 0);
+    line->text[line->length++] = '\n';
+    bool sent = write(reports, line->text, line->length) > 0;
+    close(reports);
+    return sent;
+}
+
+/* Never called. It gives this library a call slot for malloc, which the loader must fill. */
+__attribute__((used)) static void *import_malloc(size_t size)
+{
+    return malloc(size);
+}
+
+bool own_malloc(char *path, size_t size)
+{
+    Dl_info unused;
+    struct link_map *self;
+    return dladdr1(reports_path, &unused, (void **)&self, RTLD_DL_LINKMAP) &&
+           file_serving(self, "malloc", path, size);
+}
