@@ -62,7 +62,17 @@ SITUATIONS = {
     ),
     "suspect, with nothing to compare": (None, {"outcomes": failing(100)}),
     "suspect, slower in one sample": (timed(1000), timed(2000)),
+    "suspect, beside one unconfirmed failure": (
+        {"outcomes": [outcome("crash", 1)]},
+        {"outcomes": failing(100)},
+    ),
+    "suspect, where the first side was refused": (
+        {"outcomes": [outcome("unsupported", 1)]},
+        {"outcomes": failing(100)},
+    ),
     "missing": ({}, None),
+    "missing, after a flake": ({"outcomes": failing(1)}, None),
+    "missing, invalid on both": ({"outcomes": [outcome("invalid", 1)]},) * 2,
     "missing, skipped": ({}, {"outcomes": []}),
     "missing, unsupported": ({}, {"outcomes": [outcome("unsupported", 1)]}),
     "missing, invalid": ({}, {"outcomes": [outcome("invalid", 1), outcome("pass", 9)]}),
@@ -159,6 +169,28 @@ def test_a_compat_library_is_half_an_upgrade(harness):
     assert check(harness, *UPGRADE, "--user-mode-only")["counts"]["clean"] == 0
 
 
+def test_one_lucky_trial_does_not_erase_a_failure(harness):
+    write_run(
+        harness,
+        [
+            cell("a/it", 100),
+            cell("a/it", failing(30), NEW, hashes={"case": "1", "libcuda": "1"}, **COMPAT),
+        ],
+    )
+    write_run(harness, [cell("a/it", 1, NEW)])
+    assert check(harness, *UPGRADE)["counts"]["suspect"] == 1
+    write_run(harness, [cell("a/it", 100, NEW)])
+    assert check(harness, *UPGRADE)["verdict"] == "no-regression"
+
+
+def test_only_max_rate_accepts_a_failure_that_never_recurs(harness):
+    found = upgrade(harness, [cell("a/it", 1000)], [cell("a/it", failing(0, 1000), NEW)])
+    assert "unless --max-rate" in found["headline"]
+    assert check(harness, *UPGRADE, "--max-rate", "0.4%")["verdict"] == "unknown"
+    found = check(harness, *UPGRADE, "--max-rate", "1%")
+    assert (found["verdict"], round(found["bound"]["rate"], 4)) == ("no-regression", 0.0047)
+
+
 def test_max_rate_asks_for_the_trials_that_it_needs(harness):
     found = upgrade(harness, [cell()], [cell("a/it", 298, NEW)], "--max-rate", "1%")
     assert found["verdict"] == "unknown"
@@ -173,6 +205,11 @@ def test_old_evidence_is_stale_and_a_skip_does_not_renew_it(harness):
     write_run(harness, [cell("a/it", [], NEW)])
     assert "more than 90 days old" in check(harness, *UPGRADE)["headline"]
     assert check(harness, *UPGRADE, "--max-age", "101")["verdict"] == "no-regression"
+
+
+def test_old_passes_do_not_prop_up_a_fresh_one(harness):
+    write_run(harness, [cell("a/it", 300, NEW)], days_ago=100)
+    assert upgrade(harness, [cell()], [cell("a/it", 1, NEW)])["bound"]["trials"] == 1
 
 
 def test_evidence_from_earlier_sources_is_stale(harness):
@@ -206,6 +243,9 @@ def test_a_name_with_no_evidence_is_unknown_and_a_damaged_record_too(harness):
         "tcmalloc has no cell"
         in upgrade(harness, [cell()], [cell(version=NEW)], *selectors)["headline"]
     )
+    commands = [it["command"] for it in check(harness, *UPGRADE, *selectors)["commands"]]
+    assert len(commands) == 2
+    assert all("--allocator tcmalloc --driver installed" in it for it in commands)
     harness.write("runs/cut.jsonl", '{"sch')
     assert "cut.jsonl:1" in check(harness, *UPGRADE)["headline"]
 
@@ -215,6 +255,7 @@ def test_a_name_with_no_evidence_is_unknown_and_a_damaged_record_too(harness):
     [
         (["--from", "580", "--to", OLD], f"are both {OLD}"),
         ([*UPGRADE, "--allocator", "tcmaloc"], "--allocator tcmaloc matches nothing"),
+        (["--axis", "allocator", "--from", "glibc", "--to", "tcmaloc"], "tcmaloc matches nothing"),
         ([*UPGRADE, "--max-rate", "5"], "as 5% or 0.05"),
         ([*UPGRADE, "--profile", "usul"], "usual"),
         ([*UPGRADE, "--axis", "toolkit", "--toolkit", "12.9"], "leave out --toolkit"),

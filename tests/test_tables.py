@@ -32,6 +32,10 @@ STANDINGS = {
         "hashes": {"case": "1", "allocator": "1"},
         "proof": {"malloc": "/lib/libc.so.6"},
     },
+    "broken-far-more-often-than-glibc": {
+        "outcomes": failing(100),
+        "controls": [cell("a/it", failing(1))],
+    },
     "broken": {"outcomes": failing(1)},
     "broken-with-glibc": {"outcomes": failing(9), "controls": [CRASHING]},
 }

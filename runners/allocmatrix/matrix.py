@@ -201,7 +201,9 @@ def read_matrix(path: Path) -> Matrix:
     for name, suite in (data["suites"] or {}).items():
         matrix.suites[name] = _suite(source, matrix, name, suite)
     for name, keys in (data.get("profiles") or {}).items():
-        _axis_names(source, matrix, ("profiles", name), keys)
+        # `check` takes a driver's version too.
+        drivers = [it for it in as_list(keys.get("driver")) if not re.fullmatch(r"[0-9.]+", it)]
+        _axis_names(source, matrix, ("profiles", name), keys | {"driver": drivers})
         matrix.profiles[name.lower()] = {
             key: tuple(glob.strip() for glob in as_list(globs)) for key, globs in keys.items()
         }

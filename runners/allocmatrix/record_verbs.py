@@ -90,7 +90,9 @@ def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) ->
 
 @click.command("check")
 @click.argument("records", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--from", "before", required=True, metavar="A", help="A version, a prefix or a name.")
+@click.option(
+    "--from", "before", required=True, metavar="A", help="A name; or a driver's version or prefix."
+)
 @click.option("--to", "after", required=True, metavar="B", help="The same, for what replaces it.")
 @click.option(
     "--axis",

@@ -174,7 +174,8 @@ static size_t character_length(const unsigned char *at, size_t left)
     /* 0x80 to 0x9f are controls too; the other bounds rule out overlong forms. */
     static const unsigned lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
     bool surrogate = point >= 0xd800 && point < 0xe000;
-    return point < lowest[length] || point > 0x10ffff || surrogate ? 0 : length;
+    bool turns_text = (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    return point < lowest[length] || point > 0x10ffff || surrogate || turns_text ? 0 : length;
 }
 
 char *printable(const char *bytes, size_t length)

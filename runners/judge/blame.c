@@ -9,6 +9,7 @@
 struct evidence {
     const value *passing;
     bool fails_alike;
+    bool fails_less;
     bool fails;
     bool too_few;
 };
@@ -33,6 +34,7 @@ static void weigh(struct evidence *evidence, const value *cell, const value *con
     if (integer_at(control, "failures")) {
         evidence->fails = true;
         evidence->fails_alike |= cell_fails_alike(cell, control);
+        evidence->fails_less |= cell_fails_alike(cell, control) && !fails_as_often(cell, control);
     } else if (passes_beyond_luck(control, cell)) {
         evidence->passing = evidence->passing ? evidence->passing : control;
     } else {
@@ -80,6 +82,8 @@ static value *verdict(const char *on, char *because)
 
 static value *where_glibc_fails(const value *cell, const struct controls *found)
 {
+    if (found->glibc.fails_less)
+        return verdict("allocator", format("it fails far more often than under glibc"));
     if (has_text(cell, "kind", "hazard"))
         return verdict("program",
                        format("it relies on what CUDA does not promise, and fails under glibc%s",

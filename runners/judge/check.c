@@ -5,6 +5,7 @@
 #include "labels.h"
 #include "pairing.h"
 #include "protocol.h"
+#include "rates.h"
 #include "run_record.h"
 #include "scope.h"
 #include "states.h"
@@ -23,7 +24,7 @@ static value *side_entry(const value *cell)
     value *entry = new_object();
     for (const char *const *key = kept; *key; key++)
         set(entry, *key, shared(field(cell, *key)));
-    OWNED char *rate = cell_rate(cell);
+    OWNED char *rate = rate_words(cell);
     set_text(entry, "rate", rate);
     return entry;
 }

@@ -146,12 +146,13 @@ static char *command_of(const value *product, const struct launcher *launcher)
     EACH (option, launcher->options)
         push(words, shared(option));
     add_origins(words, product, launcher->headers);
-    if (!is_try)
+    const value *selectors = field(product, "selectors");
+    if (!is_try && !selectors)
         push(words, new_text("--exact"));
     for (const char *const *axis = cell_axes; *axis; axis++) {
         OWNED char *option = format("--%s", *axis);
         HELD value *names =
-            abridged(field(product, *axis),
+            abridged(field(selectors ? selectors : product, *axis),
                      same(*axis, "case") && !is_try ? launcher->ordinary_cases : NULL);
         EACH (name, names)
             if (!same(text_of(name), "none"))
@@ -179,7 +180,8 @@ static value *products_of(const value *wanted, const char *first_axis)
 {
     HELD value *single = new_list();
     EACH (want, wanted)
-        push(single, as_product(want));
+        if (!field(want, "selectors"))
+            push(single, as_product(want));
     value *products = united_along(single, first_axis);
     for (const char *const *axis = cell_axes; *axis; axis++) {
         HELD value *before = products;
@@ -192,7 +194,10 @@ value *commands_for(const value *wanted, const struct launcher *launcher)
 {
     HELD value *by_case = products_of(wanted, "case");
     HELD value *by_allocator = products_of(wanted, "allocator");
-    const value *fewest = length_of(by_allocator) < length_of(by_case) ? by_allocator : by_case;
+    value *fewest = length_of(by_allocator) < length_of(by_case) ? by_allocator : by_case;
+    EACH (want, wanted)
+        if (field(want, "selectors"))
+            push(fewest, shared(want));
     value *commands = new_list();
     EACH (product, fewest) {
         OWNED char *text = command_of(product, launcher);

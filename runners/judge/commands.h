@@ -12,5 +12,5 @@ struct launcher {
 
 /* A list of {host, command}. Each of `wanted` has a cell's axes, `host`, `trials`, `require_gpu`,
  * the ids of `runs` that knew its builds, and maybe `confirm_trials`, `duration`, `timeout` and
- * `try_words`. */
+ * `try_words`. Or it has only `host`, `trials` and `selectors`, which narrow the default suite. */
 value *commands_for(const value *wanted, const struct launcher *launcher);

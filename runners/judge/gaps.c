@@ -12,7 +12,7 @@
 
 /* Twelve trials find 98 in 100 of the cells that fail 30% of the time, and give a metric its
  * samples. A hundred a side tell such a cell from a sound one. */
-enum { SCREENING_TRIALS = 12, DECIDING_TRIALS = 100, DAY_SECONDS = 24 * 3600 };
+enum { SCREENING_TRIALS = 12, DECIDING_TRIALS = 100 };
 
 enum gap { MISSING, SUSPECT, INCOMPARABLE, TOO_FEW_TRIALS, TOO_OLD, OLD_SOURCES, GAP_COUNT };
 
@@ -23,6 +23,7 @@ struct search {
     int counts[GAP_COUNT];
     int half_upgrades;
     int compared;
+    bool has_rare_suspect;
 };
 
 static const char *name_of(const struct search *search, enum side side)
@@ -72,7 +73,7 @@ static void want(struct search *search, const value *pair, enum side side, int64
     const struct question *question = search->question;
     const value *own = cell_on(pair, side);
     const value *pattern = cell_on(pair, FROM) ? cell_on(pair, FROM) : cell_on(pair, TO);
-    if (contains(field(pattern, "needs"), "faults-gpu"))
+    if (contains(field(pattern, "needs"), "faults-gpu") || has_text(own, "verdict", "unsupported"))
         return;
     value *wanted = new_object();
     copy_fields(wanted, own ? own : pattern, cell_axes);
@@ -84,8 +85,8 @@ static void want(struct search *search, const value *pair, enum side side, int64
     set_text(wanted, "host", host);
     set_flag(wanted, "require_gpu", field(pattern, "host_gpu"));
     set_integer(wanted, "trials", trials);
-    if (trials == DECIDING_TRIALS)
-        set_integer(wanted, "confirm_trials", trials);
+    if (trials >= DECIDING_TRIALS)
+        set_integer(wanted, "confirm_trials", DECIDING_TRIALS);
 
     /* These runs know the files of whatever was added to the matrix on the command line. */
     const value *examples[] = {cell_on(pair, FROM), cell_on(pair, TO),
@@ -110,8 +111,7 @@ bool is_half_an_upgrade(const struct question *question, const value *pair)
 
 static bool is_too_old(const struct question *question, const value *cell)
 {
-    double age = (double)(question->now - time_in(text_at(cell, "date")));
-    return question->max_age && age > question->max_age * DAY_SECONDS;
+    return time_in(text_at(cell, "date")) < horizon_of(question);
 }
 
 /* The newer side was run with what the matrix names today. A host cannot be changed that way. */
@@ -141,6 +141,12 @@ static void find_stale(struct search *search, const value *pair, int64_t trials[
     search->counts[OLD_SOURCES] += old_sources;
 }
 
+static bool is_rare(const value *cell)
+{
+    return integer_at(cell, "failures") &&
+           integer_at(cell, "trials") > DECIDING_TRIALS / 2 * integer_at(cell, "failures");
+}
+
 static void examine(struct search *search, const value *pair)
 {
     const struct question *question = search->question;
@@ -164,7 +170,9 @@ static void examine(struct search *search, const value *pair)
         trials[side_to_repeat(question, pair)] = enough;
     } else if (state == STATE_SUSPECT) {
         search->counts[SUSPECT]++;
-        trials[FROM] = trials[TO] = integer_at(to, "failures") ? DECIDING_TRIALS : enough;
+        bool may_fail = integer_at(to, "failures") || field(pair, "replaced");
+        trials[FROM] = trials[TO] = may_fail && enough < DECIDING_TRIALS ? DECIDING_TRIALS : enough;
+        search->has_rare_suspect |= is_rare(to);
     } else if (flag_at(pair, "compared") && question->max_rate && !integer_at(to, "failures") &&
                rate_of(to).trials < trials_to_bound(question->max_rate)) {
         search->counts[TOO_FEW_TRIALS]++;
@@ -183,20 +191,56 @@ static void give_reason(value *reasons, bool applies, char *sentence)
     free(sentence);
 }
 
-/* A name that the user asked about must not drop out of the answer in silence. */
-static void find_unanswered(const struct search *search, const value *pairs, value *reasons)
+/* Where no record shows which cells there are, the matrix's suite has to. */
+static void want_selection(const struct search *search)
 {
-    EACH_FIELD (axis, search->question->selection) {
-        EACH (glob, VALUE(axis)) {
-            bool answered = false;
-            EACH (pair, pairs)
-                for (enum side side = FROM; side <= TO && state_of(pair) < STATE_COUNT; side++)
-                    answered = answered || selector_matches(KEY(axis), glob, cell_on(pair, side));
-            give_reason(reasons, !answered,
-                        format("--%s %s has no cell with an answer on %s", KEY(axis), text_of(glob),
-                               name_of(search, FROM)));
+    const struct question *question = search->question;
+    for (enum side side = FROM; side <= TO; side++) {
+        value *wanted = new_object();
+        value *selectors = object_at(wanted, "selectors");
+        EACH_FIELD (axis, question->selection)
+            if (!same(KEY(axis), "gpu") && !same(KEY(axis), "driver"))
+                set(selectors, KEY(axis), shared(VALUE(axis)));
+        bool of_drivers = asks_about(question, "driver");
+        const char *name = of_drivers ? driver_for(search, side, NULL) : name_of(search, side);
+        push(list_at(selectors, question->axis), new_text(name));
+        OWNED char *host = format("kernel module %s", name_of(search, side));
+        set_text(wanted, "host", of_drivers && same(name, "installed") ? host : NULL);
+        set_integer(wanted, "trials", enough_trials(question));
+        push(search->wanted, wanted);
+    }
+}
+
+/* `allocator` may be NULL for any. */
+static bool is_answered(const value *pairs, const char *axis, value *glob, value *allocator)
+{
+    EACH (pair, pairs) {
+        for (enum side side = FROM; side <= TO && state_of(pair) < STATE_COUNT; side++) {
+            const value *cell = cell_on(pair, side);
+            if (selector_matches(axis, glob, cell) &&
+                (!allocator || selector_matches("allocator", allocator, cell)))
+                return true;
         }
     }
+    return false;
+}
+
+/* A name that the user asked about must not drop out of the answer in silence. */
+static bool find_unanswered(const struct search *search, const value *pairs, value *reasons)
+{
+    const value *selection = search->question->selection;
+    size_t before = length_of(reasons);
+    EACH_FIELD (axis, selection)
+        EACH (glob, VALUE(axis))
+            give_reason(reasons, !is_answered(pairs, KEY(axis), glob, NULL),
+                        format("--%s %s has no cell with an answer on %s", KEY(axis), text_of(glob),
+                               name_of(search, FROM)));
+    EACH (name, length_of(reasons) == before ? field(selection, "case") : NULL)
+        EACH (allocator, field(selection, "allocator"))
+            give_reason(reasons, !is_answered(pairs, "case", name, allocator),
+                        format("%s has no answer under %s on %s", text_of(name), text_of(allocator),
+                               name_of(search, FROM)));
+    return length_of(reasons) > before;
 }
 
 static void explain(const struct search *search, const value *pairs, value *reasons)
@@ -208,12 +252,18 @@ static void explain(const struct search *search, const value *pairs, value *reas
         give_reason(reasons, !search->sides->named[side],
                     format("no record has the %s %s; on record: %s", question->axis,
                            question->asked[side], *on_record ? on_record : "none"));
+    if (length_of(reasons) && !length_of(search->wanted))
+        want_selection(search);
     if (length_of(reasons))
         return;
 
     char *phrases[GAP_COUNT];
-    phrases[MISSING] = format("passed before, and no answer on %s", to);
-    phrases[SUSPECT] = format("suspect, and not decided");
+    phrases[MISSING] = format("no answer on %s", to);
+    phrases[SUSPECT] =
+        format("suspect, and not decided%s",
+               search->has_rare_suspect && !question->max_rate
+                   ? "; a rare failure may never be, unless --max-rate says what rate is tolerable"
+                   : "");
     phrases[INCOMPARABLE] = format("something other than the %s differs too", question->axis);
     phrases[TOO_FEW_TRIALS] = format(
         "fewer than the %" PRId64 " trials that bound a rate below %g%%",
@@ -229,7 +279,8 @@ static void explain(const struct search *search, const value *pairs, value *reas
     give_reason(
         reasons, search->half_upgrades,
         format("%s: no run on the kernel module of %s; --user-mode-only accepts that", halves, to));
-    find_unanswered(search, pairs, reasons);
+    if (find_unanswered(search, pairs, reasons) || (!search->compared && !length_of(reasons)))
+        want_selection(search);
     give_reason(reasons, !search->compared && !length_of(reasons),
                 format("no cell has an answer on both sides"));
 }

@@ -109,3 +109,22 @@ value *ledger_of(const value *runs, value *problems)
         cell_sum_up(VALUE(entry));
     return cells;
 }
+
+value *ledger_since(const value *runs, time_t horizon, value *problems)
+{
+    HELD value *fresh = new_list();
+    HELD value *stale = new_list();
+    EACH (run, runs)
+        push(time_in(text_at(field(run, "header"), "started")) < horizon ? stale : fresh,
+             shared(run));
+    value *cells = ledger_of(fresh, problems);
+    HELD value *earlier = ledger_of(stale, problems);
+    EACH_FIELD (entry, earlier) {
+        value *known = field(cells, KEY(entry));
+        if (!integer_at(known, "trials"))
+            set(cells, KEY(entry), shared(VALUE(entry)));
+        else if (integer_at(VALUE(entry), "failures"))
+            cell_add(known, VALUE(entry));
+    }
+    return cells;
+}

@@ -4,6 +4,8 @@
 
 #include "value.h"
 
+#include <time.h>
+
 /* Reads `runs`, each {header, path} and newest first. Returns their cells by key (cell_record.h),
  * with the host's facts, dates, evidence and replay commands. Each run gains:
  *
@@ -12,3 +14,6 @@
  *   device_cells, gpu_answers  its cells that need a GPU, and those that were verified on one
  */
 value *ledger_of(const value *runs, value *problems);
+
+/* The same, but passes from before `horizon` count only for cells that have had no trial since. */
+value *ledger_since(const value *runs, time_t horizon, value *problems);

@@ -42,7 +42,9 @@ static void read_cells(const struct request *request, struct records *records)
         }
         push(records->headers, shared(header));
     }
-    HELD value *ledger = ledger_of(records->runs, records->problems);
+    time_t horizon = horizon_of(&request->question);
+    HELD value *ledger = horizon ? ledger_since(records->runs, horizon, records->problems)
+                                 : ledger_of(records->runs, records->problems);
     records->cells = merged_cells(ledger, request->issues);
     records->missing =
         asks_for(request, "run") ? new_list() : parts_missing(records->runs, request->labels);

@@ -3,6 +3,7 @@
 #include "blame.h"
 #include "cell_record.h"
 #include "known.h"
+#include "rates.h"
 #include "relatives.h"
 #include "run_record.h"
 #include "text.h"
@@ -13,7 +14,7 @@ static void mark_shared(value *cell)
     set(cell, "shared_with_glibc", NULL);
     EACH (control, has_text(cell, "allocator", "glibc") ? NULL : field(cell, "controls"))
         if (has_text(control, "allocator", "glibc") && cell_verified(control))
-            set_flag(cell, "shared_with_glibc", cell_fails_alike(cell, control));
+            set_flag(cell, "shared_with_glibc", fails_as_often(cell, control));
 }
 
 static bool is_user_mode_only(const value *cell)

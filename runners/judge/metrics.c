@@ -26,7 +26,7 @@ static void add_change(value *changes, const char *metric, const value *from, co
 {
     const value *before = field(field(from, "metrics"), metric);
     const value *after = field(field(to, "metrics"), metric);
-    if (!length_of(before) || !length_of(after) || find(changes, "metric", metric))
+    if (!length_of(before) || !length_of(after))
         return;
     double base = median_of(before);
     double rise = median_of(after) - base;
@@ -44,15 +44,34 @@ static void add_change(value *changes, const char *metric, const value *from, co
     push(changes, change);
 }
 
+static value *compared_metrics(const value *cell)
+{
+    value *names = new_list();
+    EACH (metric, field(cell, "measures"))
+        push(names, shared(metric));
+    /* What a case that loops for a time comes to depends on how often it got round. */
+    if (!field(cell, "duration"))
+        push_once(names, PEAK_RSS);
+    return names;
+}
+
 value *metric_changes(const value *from, const value *to, double threshold)
 {
     value *changes = new_list();
-    EACH (metric, field(to, "measures"))
+    HELD value *names = compared_metrics(to);
+    EACH (metric, names)
         add_change(changes, text_of(metric), from, to, threshold);
-    /* What a case that loops for a time comes to depends on how often it got round. */
-    if (!field(to, "duration"))
-        add_change(changes, PEAK_RSS, from, to, threshold);
     return changes;
+}
+
+bool has_lone_metric(const value *from, const value *to)
+{
+    HELD value *names = compared_metrics(to);
+    EACH (metric, names)
+        if (!field(field(from, "metrics"), text_of(metric)) !=
+            !field(field(to, "metrics"), text_of(metric)))
+            return true;
+    return false;
 }
 
 char *short_number(double number)

@@ -8,6 +8,9 @@
  * `p_value`, the chance that noise would do that. */
 value *metric_changes(const value *from, const value *to, double threshold);
 
+/* Whether one that would be compared has samples on one side only. */
+bool has_lone_metric(const value *from, const value *to);
+
 /* "host_pointer_ns 626 -> 1308 (+109%)" */
 char *metric_sentence(const value *change);
 

@@ -19,6 +19,8 @@ static const char *status_words(const value *standing)
         {"unsupported", "unsupported"},
         {"not-tested", "not tested"},
     };
+    if (has_text(standing, "status", "works") && field(standing, "summary"))
+        return "works, with glibc's caveats";
     for (size_t i = 0; i < COUNT(words); i++)
         if (has_text(standing, "status", words[i][0]))
             return words[i][1];
@@ -65,7 +67,8 @@ static value *standing_row(const value *standing)
     value *row = new_list();
     push(row, new_text(allocator));
     push(row, new_text(status_words(standing)));
-    push(row, linked_text(counts, standing));
+    push(row,
+         linked_text(has_text(standing, "status", "unsupported") ? "refused" : counts, standing));
     push(row, new_text(day));
     push(row, summary_entry(standing));
     return row;

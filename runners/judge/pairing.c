@@ -3,6 +3,7 @@
 #include "cell_record.h"
 #include "conditions.h"
 #include "labels.h"
+#include "rates.h"
 #include "text.h"
 
 static const char *const side_keys[] = {[FROM] = "from", [TO] = "to"};
@@ -135,6 +136,21 @@ static value *from_another_site(const value *row)
     return NULL;
 }
 
+/* A failure of the same program and allocator build that `to` has replaced, and has too few trials
+ * to rule out. */
+static value *failure_before(const value *to, const value *cells)
+{
+    EACH (cell, integer_at(to, "failures") ? NULL : cells) {
+        HELD value *differences = new_list();
+        if (integer_at(cell, "failures"))
+            conditions_compare(cell, to, "driver", differences);
+        if (integer_at(cell, "failures") && !length_of(differences) &&
+            !beyond_luck(chance_of_excess(rate_of(cell), rate_of(to))))
+            return cell;
+    }
+    return NULL;
+}
+
 static void pair_site(const struct question *question, const value *rows, const value *row,
                       const value *site, value *pairs)
 {
@@ -142,8 +158,9 @@ static void pair_site(const struct question *question, const value *rows, const 
     HELD value *current = current_cells(question, cell_on(site, TO));
     if (!length_of(current)) {
         value *from = counterpart(question, candidates, NULL);
-        if (!lacks_link_mode(question, from))
-            add_pair(pairs, new_pair(question, from, from_another_site(row)));
+        value *pair = new_pair(question, from, from_another_site(row));
+        set_flag(pair, "lacks_link_mode", lacks_link_mode(question, from));
+        add_pair(pairs, pair);
         return;
     }
     if (!candidates)
@@ -152,6 +169,7 @@ static void pair_site(const struct question *question, const value *rows, const 
     HELD value *inexact = new_list();
     EACH (to, current) {
         value *pair = new_pair(question, counterpart(question, candidates, to), to);
+        set(pair, "replaced", shared(failure_before(to, cell_on(site, TO))));
         if (candidates && !length_of(field(pair, "differences")))
             add_pair(pairs, pair);
         else

@@ -8,6 +8,13 @@
 #include <string.h>
 #include <strings.h>
 
+time_t horizon_of(const struct question *question)
+{
+    enum { DAY_SECONDS = 24 * 3600 };
+    time_t horizon = question->now - (time_t)(question->max_age * DAY_SECONDS);
+    return question->max_age && horizon > 0 ? horizon : 0;
+}
+
 bool asks_about(const struct question *question, const char *axis)
 {
     return same(question->axis, axis);
@@ -124,6 +131,13 @@ struct sides sides_of(const struct question *question, const value *cells)
     EACH_FIELD (axis, length_of(cells) ? question->selection : NULL)
         EACH (glob, VALUE(axis))
             require_known(question, KEY(axis), glob, cells);
+
+    /* A driver that no record has may be tomorrow's, but another name must be the matrix's. */
+    for (enum side side = FROM; side <= TO && length_of(cells) && !asks_about(question, "driver");
+         side++) {
+        HELD value *name = new_text(question->asked[side]);
+        require_known(question, question->axis, name, cells);
+    }
 
     struct sides sides = {
         .on_record = asks_about(question, "driver") ? driver_versions(cells)

@@ -32,6 +32,9 @@ struct sides {
 struct sides sides_of(const struct question *question, const value *cells);
 void sides_release(struct sides *sides);
 
+/* The time before which evidence is stale; 0 if none is. */
+time_t horizon_of(const struct question *question);
+
 bool asks_about(const struct question *question, const char *axis);
 
 /* Whether one glob of the selection matches the cell. A driver goes by its name or its version. */

@@ -3,6 +3,11 @@
 #include "cell_record.h"
 #include "text.h"
 
+#include <inttypes.h>
+
+/* A table asks this of hundreds of cells. */
+#define FAR_BEYOND_LUCK 1e-4
+
 /* Which signal a damaged heap ends in is a matter of chance, so all crashes of a phase are alike.
  */
 static bool same_kind(const value *one, const value *other)
@@ -43,6 +48,24 @@ static const char *counter_of(const value *cell)
 struct rate rate_of(const value *cell)
 {
     return count_trials(cell, counter_of(cell), NULL);
+}
+
+struct rate overall_rate(const value *cell)
+{
+    return count_trials(cell, "count", NULL);
+}
+
+char *rate_words(const value *cell)
+{
+    if (cell_verified(cell) || !has_text(cell, "last_verdict", "pass"))
+        return cell_rate(cell);
+    return format("pass 0/%" PRId64, overall_rate(cell).trials);
+}
+
+bool fails_as_often(const value *cell, const value *control)
+{
+    return cell_fails_alike(cell, control) &&
+           chance_of_excess(rate_of(cell), rate_of(control)) > FAR_BEYOND_LUCK;
 }
 
 const value *baseline_of(const value *from, const value *to)

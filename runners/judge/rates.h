@@ -8,6 +8,15 @@
  * any, because screening picked it for having failed. */
 struct rate rate_of(const value *cell);
 
+/* Of all its trials that passed or failed. */
+struct rate overall_rate(const value *cell);
+
+/* As cell_rate, but for a cell that has passed since it was invalid, the passes. */
+char *rate_words(const value *cell);
+
+/* Whether `control` shows each of the cell's failures, and not far less often. */
+bool fails_as_often(const value *cell, const value *control);
+
 /* The counts that speak for `from`: its trials that alternated with those of `to`, if any did. */
 const value *baseline_of(const value *from, const value *to);
 

@@ -3,6 +3,7 @@
 #include "conditions.h"
 #include "gaps.h"
 #include "labels.h"
+#include "metrics.h"
 #include "pairing.h"
 #include "rates.h"
 #include "states.h"
@@ -31,19 +32,25 @@ static void add_conditions(value *verdict, const value *pairs)
             push(unchanged, shared(name));
 }
 
-/* That of the clean cell with the fewest trials. */
+/* That of the clean cell that has the weakest. */
 static value *bound_of(const value *pairs)
 {
-    int64_t fewest = 0;
+    struct rate fewest = {0, 0};
+    double weakest = 0;
     EACH (pair, pairs) {
-        int64_t trials = state_of(pair) == STATE_CLEAN ? rate_of(cell_on(pair, TO)).trials : 0;
-        fewest = trials && (!fewest || trials < fewest) ? trials : fewest;
+        if (state_of(pair) != STATE_CLEAN)
+            continue;
+        struct rate seen = overall_rate(cell_on(pair, TO));
+        bool is_fewest = !fewest.trials || seen.trials < fewest.trials;
+        fewest = is_fewest ? seen : fewest;
+        double bound = is_fewest || seen.failures ? rate_bound(seen) : 0;
+        weakest = bound > weakest ? bound : weakest;
     }
-    if (!fewest)
+    if (!fewest.trials)
         return NULL;
     value *bound = new_object();
-    set_integer(bound, "trials", fewest);
-    set(bound, "rate", new_number(rate_bound((struct rate){0, fewest})));
+    set_integer(bound, "trials", fewest.trials);
+    set(bound, "rate", new_number(weakest));
     return bound;
 }
 
@@ -98,11 +105,13 @@ static void add_limits(value *verdict, const struct question *question, const va
     bool any_gpu = false;
     bool several_gpus = false;
     bool compat = false;
+    int one_sided = 0;
     EACH (pair, pairs) {
         const value *cell = cell_on(pair, TO);
         if (!flag_at(pair, "compared"))
             continue;
         set_flag(cases, text_at(cell, "case"), true);
+        one_sided += state_of(pair) == STATE_CLEAN && has_lone_metric(cell_on(pair, FROM), cell);
         longest = number_at(cell, "duration") > longest ? number_at(cell, "duration") : longest;
         any_gpu |= field(cell, "gpu") != NULL;
         several_gpus |= contains(field(cell, "needs"), "two-devices");
@@ -118,8 +127,11 @@ static void add_limits(value *verdict, const struct question *question, const va
     leave_out(verdict, compat, format("the kernel module, where only the user-mode library ran"));
     leave_out(verdict, !any_gpu, format("any use of a GPU"));
     leave_out(verdict, any_gpu && !several_gpus, format("several GPUs"));
-    leave_out(verdict, longest > 0, format("loops longer than %g s", longest));
+    leave_out(verdict, longest > 0,
+              format("loops longer than %g s, and the memory that loops take", longest));
     leave_out(verdict, !(longest > 0), format("long loops"));
+    OWNED char *lone = counted(one_sided, "cell");
+    leave_out(verdict, one_sided, format("a metric that only one side has, in %s", lone));
     leave_out(verdict, unused, format("%zu of the %zu cases", unused, length_of(catalogue)));
 }
 

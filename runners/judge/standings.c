@@ -2,6 +2,8 @@
 
 #include "cell_record.h"
 #include "labels.h"
+#include "pairing.h"
+#include "rates.h"
 #include "relatives.h"
 #include "text.h"
 
@@ -42,14 +44,14 @@ static bool says_more(const value *cell, const value *other)
 static void count_cell(struct tally *tally, value *cell)
 {
     const char *name = text_at(cell, "case");
-    tally->trials += cell_verified(cell) ? integer_at(cell, "trials") : 0;
+    tally->trials += overall_rate(cell).trials;
     tally->failures += integer_at(cell, "failures");
     tally->invalid += cell_has_invalid(cell);
     if (has_text(cell, "verdict", "unsupported"))
         tally->refusal = cell;
     tally->refusals += has_text(cell, "verdict", "unsupported");
-    tally->answers += cell_verified(cell) && !has_text(cell, "driver", "none");
-    if (cell_verified(cell) && !has_text(cell, "driver", "none"))
+    tally->answers += has_answer(cell) && !has_text(cell, "driver", "none");
+    if (has_answer(cell) && !has_text(cell, "driver", "none"))
         set_flag(tally->answered, name, true);
     if (!integer_at(cell, "failures"))
         return;

@@ -54,41 +54,53 @@ static char *why_no_answer(const value *cell)
                 : format("not run");
 }
 
+/* Why a pair that cannot be compared is no gap either; NULL if it is one. */
+static char *why_outside(const value *pair)
+{
+    const value *from = cell_on(pair, FROM);
+    const value *to = cell_on(pair, TO);
+    if (integer_at(to, "failures") || (has_text(to, "verdict", "invalid") && !has_answer(to)))
+        return NULL;
+    if (contains(field(from ? from : to, "needs"), "faults-gpu"))
+        return format("they fault the GPU, and run only on request");
+    if (flag_at(pair, "lacks_link_mode"))
+        return format("only the first allocator ran with link=%s", text_at(from, "link"));
+    if (!has_answer(from))
+        return has_answer(to) ? format("they pass after, and had no answer before")
+                              : why_no_answer(to ? to : from);
+    /* What failed only now and then may have come to fail always. */
+    bool always_failed = integer_at(from, "failures") == integer_at(from, "trials");
+    return always_failed && !has_answer(to)
+               ? format("they always failed before, and have no answer after")
+               : NULL;
+}
+
 /* Settles a pair that cannot be compared, and returns whether it can. */
 static bool can_compare(value *pair)
 {
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
-    bool passed = has_answer(from) && !integer_at(from, "failures");
-    bool fails = integer_at(to, "failures");
+    if (has_answer(from) && has_answer(to) && !length_of(field(pair, "differences")))
+        return true;
     OWNED char *differences = joined(field(pair, "differences"), ", ");
     OWNED char *before = why_no_answer(from);
-    bool faults_gpu = contains(field(from ? from : to, "needs"), "faults-gpu");
-    if (has_answer(from) && has_answer(to) && !*differences)
-        return true;
-    if (faults_gpu && !fails)
-        settle(pair, STATE_COUNT, format("they fault the GPU, and run only on request"));
-    else if (has_answer(from) && has_answer(to))
-        settle(pair, STATE_INCOMPARABLE, format("the sides also differ in %s", differences));
-    else if (passed)
+    char *outside = why_outside(pair);
+    if (outside)
+        settle(pair, STATE_COUNT, outside);
+    else if (!has_answer(to))
         settle(pair, STATE_MISSING, why_no_answer(to));
     else if (has_answer(from))
-        settle(pair, STATE_COUNT, format("they failed before, and have no answer after"));
-    else if (fails && !has_text(from, "verdict", "unsupported"))
+        settle(pair, STATE_INCOMPARABLE, format("the sides also differ in %s", differences));
+    else
         settle(pair, STATE_SUSPECT,
                format("it fails, and there is nothing to compare with (%s)", before));
-    else if (has_answer(to))
-        settle(pair, STATE_COUNT,
-               format("they %s after, and had no answer before", fails ? "fail" : "pass"));
-    else
-        settle(pair, STATE_COUNT, why_no_answer(to ? to : from));
     return false;
 }
 
 static char *rates_sentence(const value *baseline, const value *to)
 {
-    OWNED char *before = cell_rate(baseline);
-    OWNED char *after = cell_rate(to);
+    OWNED char *before = rate_words(baseline);
+    OWNED char *after = rate_words(to);
     return format("%s -> %s", before, after);
 }
 
@@ -96,6 +108,15 @@ static void settle_passing(value *pair)
 {
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
+    const value *replaced = field(pair, "replaced");
+    if (replaced && chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5) {
+        OWNED char *earlier = cell_rate(replaced);
+        OWNED char *later = rate_words(to);
+        settle(pair, STATE_SUSPECT,
+               format("%s does not rule out the %s of an earlier run (%s)", later, earlier,
+                      text_at(replaced, "driver")));
+        return;
+    }
     if (!integer_at(from, "failures")) {
         settle(pair, STATE_CLEAN, NULL);
         return;
@@ -120,7 +141,13 @@ static struct limits limits_for(double *chances, size_t count)
                            discovery_threshold(chances, count, FALSE_SUSPICION)};
 }
 
-static void settle_failing(value *pair, struct limits limits)
+/* A rare failure may never recur often enough to be confirmed, and only the user can accept it. */
+static bool is_tolerated(const struct question *question, const value *to)
+{
+    return rate_bound(overall_rate(to)) <= question->max_rate;
+}
+
+static void settle_failing(const struct question *question, value *pair, struct limits limits)
 {
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
@@ -130,13 +157,24 @@ static void settle_failing(value *pair, struct limits limits)
     set_flag(pair, "interleaved",
              baseline != from || find(field(to, "controls"), "id", text_at(from, "id")));
 
+    /* A failure or two that nobody confirmed give no rate to compare with. */
+    bool is_thin = !integer_at(field(baseline, "confirming"), "trials") &&
+                   rate_of(baseline).trials < FEWEST_SAMPLES;
     char *because = rates_sentence(baseline, to);
     if (excess.confirmed && (excess.chance <= limits.found || excess.every_time)) {
         settle(pair, excess.is_new ? STATE_NEW : STATE_WORSE, because);
-    } else if (excess.is_graver || excess.chance <= limits.suspected) {
-        append(&because, ", ", excess.confirmed ? "too few trials to tell" : "not confirmed");
-        settle(pair, STATE_SUSPECT, because);
+    } else if (excess.is_graver || excess.chance <= limits.suspected || is_thin) {
+        struct rate overall = overall_rate(to);
+        bool is_rare = is_tolerated(question, to);
+        append(&because, ", ", "%s (%" PRId64 " in %" PRId64 " trials in all)",
+               is_rare            ? "rarer than --max-rate"
+               : excess.confirmed ? "too few trials to tell"
+                                  : "not confirmed",
+               overall.failures, overall.trials);
+        settle(pair, is_rare ? STATE_CLEAN : STATE_SUSPECT, because);
     } else {
+        if (!has_text(to, "reason", text_at(from, "reason")))
+            append(&because, ", ", "now as %s", text_at(to, "reason"));
         settle(pair, STATE_ALREADY_FAILING, because);
     }
 }
@@ -151,7 +189,7 @@ static bool is_tested(const value *pair)
            (before.failures < before.trials || excess_in(pair).is_new);
 }
 
-static void settle_failures(const value *compared)
+static void settle_failures(const struct question *question, const value *compared)
 {
     OWNED double *chances = allocated(calloc(length_of(compared) + 1, sizeof *chances));
     size_t count = 0;
@@ -161,7 +199,7 @@ static void settle_failures(const value *compared)
     struct limits limits = limits_for(chances, count);
     EACH (pair, compared) {
         if (integer_at(cell_on(pair, TO), "failures"))
-            settle_failing(pair, limits);
+            settle_failing(question, pair, limits);
         else
             settle_passing(pair);
     }
@@ -216,6 +254,6 @@ void decide_states(const struct question *question, const value *pairs)
         if (flag_at(pair, "compared"))
             push(compared, shared(pair));
     }
-    settle_failures(compared);
+    settle_failures(question, compared);
     settle_metrics(question, compared);
 }

@@ -133,12 +133,14 @@ function comparisonContent(comparison) {
 function comparisonView() {
   if (!data.comparisons.length)
     return { menus: [], status: "A comparison needs records of two driver versions." };
-  const to = chosen("to") || comparedVersions.at(-1);
+  const version = (key) =>
+    comparedVersions.findLast((it) => `${it}.`.startsWith(`${chosen(key)}.`)) ?? chosen(key);
+  const to = version("to") || comparedVersions.at(-1);
   // People upgrade from a driver that they have installed.
-  const others = comparedVersions.filter((version) => version !== to);
-  const ranWhole = (version) =>
-    cells.some(({ setup }) => driverName(setup) === version && !setup.user_mode_only);
-  const from = chosen("from") || (others.findLast(ranWhole) ?? others.at(-1));
+  const others = comparedVersions.filter((it) => it !== to);
+  const ranWhole = (it) =>
+    cells.some(({ setup }) => driverName(setup) === it && !setup.user_mode_only);
+  const from = version("from") || (others.findLast(ranWhole) ?? others.at(-1));
   const comparison = data.comparisons.find((it) => it.from === from && it.to === to);
   const lack =
     from === to ? "Choose two different drivers." : `There is no comparison of ${from} with ${to}.`;
