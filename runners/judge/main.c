@@ -1,4 +1,5 @@
 /* The judge: reads records, and says what they come to. */
+#include "bug_report.h"
 #include "check.h"
 #include "digest.h"
 #include "html.h"
@@ -182,7 +183,14 @@ static int judge(const struct request *request, struct records *records)
 {
     if (starts_with(request->verb, "publish") && request->publish_to)
         return publish(request, records);
+    if (asks_for(request, "bug-page"))
+        return bug_report_page();
     read_cells(request, records);
+    if (asks_for(request, "bug-facts"))
+        return bug_report_facts(
+            request->selection,
+            &(struct findings){records->cells, request->issues, records->problems},
+            records->headers);
     if (asks_for(request, "check"))
         return answer_question(request, records);
     if (asks_for(request, "tables") && request->publish_to)
