@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from allocmatrix import options
+from allocmatrix.bug_report import bug_report_verb
 from allocmatrix.build import built
 from allocmatrix.check import COMPARABLE_AXES, Question, remedy_options, selection_for
 from allocmatrix.errors import BadInput
@@ -152,4 +153,4 @@ def check_verb(records: tuple[Path, ...], **given: Any) -> int:
         return exit_code(judge(build, "check", *arguments, "--", *paths))
 
 
-VERBS = (report_verb, merge_verb, check_verb)
+VERBS = (report_verb, merge_verb, check_verb, bug_report_verb)
