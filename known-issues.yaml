@@ -60,6 +60,15 @@ issues:
     workaround: Use a jemalloc built with initial-exec TLS, as Debian's is.
     workaround-cell: {allocator: jemalloc-system}
 
+  dynamic-tls-recursion-in-mimalloc:
+    where: {case: try/*, allocator_version: mimalloc 3.*}
+    in-programs: {outcome: crash, code: SIGSEGV, stack: ["*(__tls_get_addr)", "libmimalloc*(mi_*)"]}
+    cause: >-
+      conda-forge's mimalloc has dynamic thread-local storage, and is not built to replace malloc.
+      In a program that loads many libraries, as PyTorch does, __tls_get_addr calls malloc, which
+      calls __tls_get_addr, until the stack overflows.
+    workaround: Use a mimalloc that is built to replace malloc, as Debian's is.
+
   static-tls-runs-out: &static-tls
     where: {case: late_loading/allocator, allocator: [jemalloc-system, scudo]}
     signature: {outcome: fail, code: dlopen, message: "*: cannot allocate memory in static TLS block"}

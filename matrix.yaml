@@ -97,6 +97,10 @@ platforms:
   debian-13: {base: "debian:13"}
   rocky-9: {base: "rockylinux:9"}
 
+# Your own programs, as the cases try/NAME. docs/try.md has the keys.
+# workloads:
+#   train: {command: python3 train.py, folder: examples, files: train.py, needs: device}
+
 # One Slurm node feature, or one runner label, for each kernel module. Put your site's here.
 nightly:
   hosts: [nvidia-580, nvidia-595]

@@ -358,3 +358,16 @@ def test_a_newer_compiler_builds_the_harness_and_another_user_can_reconfigure_it
     options = ["--rm", "--network=none", f"--volume={build}:/prepared:ro", *mounts]
     result = call("docker", "run", *options, image, "sh", "-c", script)
     assert result.code == 0, result.out + result.err
+
+
+def test_try_runs_in_the_users_image_and_sees_their_folder(harness, fake_driver):
+    driver = fake_driver()
+    loads = 'LD_PRELOAD="$LD_PRELOAD:libcuda.so.1" /bin/true'
+    harness.write("script.sh", f"grep -q trixie /etc/os-release && {loads}")
+    options = ["--results", harness.results, "--add-driver", f"fake={driver}", "--driver=fake"]
+    options += ["--platform", IMAGE, "--allocator=jemalloc-system", "--trials=1", "--json"]
+    result = harness("try", *options, "--", "sh", "script.sh", cwd=harness.folder)
+    cell = result.cell(allocator="jemalloc-system")
+    assert (result.code, cell["verdict"], cell["glibc"]) == (0, "pass", "2.41")
+    assert cell["proof"]["processes"][0]["malloc"].startswith("/usr/lib/")
+    assert f"--add-platform {IMAGE}={IMAGE}" in cell["replay"]

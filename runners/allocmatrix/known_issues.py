@@ -32,7 +32,7 @@ def _issue(source: Document, name: str, matrix: Matrix) -> dict[str, Any]:
     return {
         "id": name,
         "where": _conditions(issue["where"]),
-        "signature": [_conditions(form) for form in as_list(issue["signature"])],
+        "signature": [_conditions(form) for form in as_list(issue.get("signature"))],
         "in_programs": [_conditions(form) for form in as_list(issue.get("in-programs"))],
         "intermittent": issue.get("intermittent") == "true",
         "reported": issue.get("reported") == "true",

@@ -172,8 +172,10 @@ static void take_ending(struct watch *watch, pid_t process, int status, long pea
         seen->exit_code = WEXITSTATUS(status);
     if (WIFSIGNALED(status) && (is_first || is_fault(WTERMSIG(status)))) {
         read_reports(watch); /* the phase must be known before the signal freezes it */
-        if (!seen->fatal_signal)
+        if (!seen->fatal_signal) {
             seen->fatal_signal = WTERMSIG(status);
+            seen->in_child = !is_first;
+        }
     }
 }
 

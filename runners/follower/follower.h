@@ -18,8 +18,7 @@
     X(execve)                                                                                      \
     X(execvpe)                                                                                     \
     X(fexecve)                                                                                     \
-    X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(wait4) X(waitid) X(kill) X(dlclose)        \
-        X(_exit)
+    X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(wait4) X(waitid) X(kill) X(dlclose) X(_exit)
 #define AS_INDEX(function) NEXT_##function,
 enum wrapped { WRAPPED(AS_INDEX) WRAPPED_COUNT };
 

@@ -100,7 +100,7 @@ value *summary_issues(const value *issues, const value *cells, const value *all_
         HELD value *passing = new_list();
         bool reported = flag_at(issue, "reported");
         HELD value *named = cells_named_by(issue, chosen_by_case);
-        EACH (cell, reported ? NULL : named) {
+        EACH (cell, reported || !length_of(field(issue, "signature")) ? NULL : named) {
             if (find(field(cell, "outcomes"), "known_issue", text_at(issue, "id"))) {
                 push(seen, shared(field(cell, "id")));
                 note_workaround(entry, cell, by_case);

@@ -1,0 +1,144 @@
+"""The verb `try`, on a real driver library."""
+
+import json
+import os
+import shlex
+import sys
+
+import pytest
+
+from harness import FIXTURES, call, launcher, validate
+
+PROGRAM = [sys.executable, "-S", FIXTURES / "programs" / "program.py"]
+DEEP_BIND = (
+    "import ctypes, os\nctypes.CDLL('libcuda.so.1', os.RTLD_NOW | os.RTLD_DEEPBIND).cuInit(0)"
+)
+
+
+def attempt(harness, *options, driver="compat-595", **more):
+    usual = ["--results", harness.results, "--driver", driver, "--trials", "1"]
+    return harness("try", *usual, *options, **more)
+
+
+def test_a_deep_bound_driver_crashes_python_under_all_but_glibc(harness):
+    script = harness.write("Deep Bind.py", DEEP_BIND)
+    result = attempt(harness, "--json", "--confirm-trials", "2", "--", sys.executable, script)
+    validate(result.json, "report")
+    assert result.code == 1
+    assert result.cell(case="try/deep-bind", allocator="glibc")["verdict"] == "pass"
+    for name in ("tcmalloc", "jemalloc", "mimalloc"):
+        cell = result.cell(allocator=name)
+        crash = cell["outcomes"][0]
+        assert (cell["verdict"], cell["failures"], cell["shared_with_glibc"]) == ("crash", 3, False)
+        assert any(frame.startswith("libcuda.so.595") for frame in crash["stacks"][0])
+        assert crash["resembles"] == "deep-bind-frees-through-glibc"
+    assert (
+        "workaround: Open the driver without RTLD_DEEPBIND."
+        in harness("report", harness.results).out
+    )
+
+    _, verb, *words = shlex.split(cell["replay"])
+    again = harness(verb, "--results", harness.results, "--json", "--confirm-trials=0", *words)
+    assert again.cell(allocator="mimalloc")["fingerprint"] == cell["fingerprint"]
+
+
+def test_the_program_gets_its_arguments_folder_and_environment(harness):
+    words = ["", "--json", "a b", "$HOME;*", "é\n\t\x1b", os.fsdecode(b"\xff"), "--"]
+    own = {"SECRET": "hunter2", "LANG": "C", "PATH": os.environ["PATH"], "HOME": os.environ["HOME"]}
+    own |= {name: os.environ[name] for name in os.environ if name.startswith(("ALLOCM", "XDG_"))}
+    own |= {"CUDA_VISIBLE_DEVICES": "-1,hunter3"}
+    loader = {"MALLOC_ARENA_MAX": "77", "LD_LIBRARY_PATH": "/hunter4"}
+    bare = ["env", "-i", *(f"{name}={text}" for name, text in (own | loader).items()), *launcher()]
+    options = [
+        "--offline",
+        "--results",
+        harness.results,
+        "--driver=compat-595",
+        "--allocator=glibc",
+    ]
+    result = call(
+        *bare, "try", *options, "--", *PROGRAM, "shows", "seen", *words, cwd=harness.folder
+    )
+    arguments, folder, environment = json.loads((harness.folder / "seen").read_text())
+    assert result.code == 0, result.out
+    assert (arguments, folder) == (words, str(harness.folder))
+    assert environment.pop("LD_LIBRARY_PATH").endswith(":/hunter4")
+    del environment["LD_PRELOAD"], environment["ALLOCMATRIX_TRIAL"]
+    assert environment == own
+    assert "since each cell decides them: MALLOC_ARENA_MAX\n" in result.out
+    assert "hunter" not in harness.record().read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--", "no-such-program"], "is not on PATH"),
+        (["--", "./absent"], "does not exist"),
+        (["--", "./text"], "is not executable"),
+        (["--ready=x", "--client=./absent", "--", "true"], "does not exist"),
+        (["--link=static", "--", "true"], "takes no other --link"),
+    ],
+)
+def test_bad_usage(harness, words, message):
+    harness.write("text", "")
+    result = attempt(harness, *words, cwd=harness.folder)
+    assert result.code == 2
+    assert message in result.err
+
+
+def test_the_nearest_setting_that_passes_is_found_with_its_memory(harness):
+    family = """\
+  tcmalloc-old: {like: tcmalloc-release, conda: gperftools=2.10}
+  tcmalloc-release: {like: tcmalloc, env: {TCMALLOC_RELEASE_RATE: 9}}
+  tcmalloc-decommit: {like: tcmalloc, env: {TCMALLOC_AGGRESSIVE_DECOMMIT: 1}}
+  jemalloc: {conda: libjemalloc=5.3.1, library: libjemalloc.so.2}
+toolkits:"""
+    matrix = harness.matrix("drivers: {compat-595: {conda: cuda-compat-impl=595.45.04}}\n")
+    matrix.write_text(matrix.read_text().replace("toolkits:", family))
+    options = [
+        "--matrix",
+        matrix,
+        "--allocator=tcmalloc",
+        "--confirm-trials=2",
+        "--find-workaround",
+    ]
+    command = ["--", *PROGRAM, "breaks_under", "tc_version", "TCMALLOC_RELEASE_RATE"]
+    result = attempt(harness, *options, "--json", *command)
+    (found,) = result.json["workarounds"]
+    assert result.code == 1
+    assert {it["allocator"]: it["passes"] for it in found["tried"]} == {
+        "tcmalloc-release": True,
+        "tcmalloc-decommit": False,
+        "tcmalloc-old": True,
+    }
+    nearest = found["nearest"]
+    glibc = result.cell(allocator="glibc")["metrics"]["peak_rss_kib"][0]
+    assert (nearest["allocator"], nearest["differs"]) == ("tcmalloc-release", "settings")
+    assert nearest["peak_rss_kib"] / glibc - 1 == pytest.approx(nearest["rss_change"], abs=0.1)
+
+
+def test_check_prints_the_try_that_is_missing(harness):
+    attempt(harness, "--allocator=glibc", "--", *PROGRAM, "load", driver="compat-590")
+    question = [
+        "--results",
+        harness.results,
+        "--from=590",
+        "--to=595",
+        "--user-mode-only",
+        "--json",
+    ]
+    (missing,) = harness("check", *question).json["commands"]
+    assert call(*launcher(), *shlex.split(missing["command"])[1:]).code == 0
+    assert harness("check", *question).json["counts"]["missing"] == 0
+
+
+def test_a_driver_that_the_host_refuses_is_unsupported(harness, fake_driver):
+    refused = [
+        "--add-driver",
+        f"other={fake_driver(INIT_ERROR=803)}",
+        "--allocator=glibc",
+        "--json",
+    ]
+    host = {"LD_LIBRARY_PATH": fake_driver("998.1.2")}
+    result = attempt(harness, *refused, "--", *PROGRAM, "load", driver="other", env=host)
+    assert result.cell()["verdict"] == "unsupported"
