@@ -51,3 +51,4 @@ target_link_options(allocmatrix-witness PRIVATE -Wl,-z,initfirst)
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/follower/*.c")
 add_preload(allocmatrix-follower ${sources})
+target_link_libraries(allocmatrix-follower PRIVATE pthread)

@@ -235,6 +235,7 @@ def test_a_users_program_gets_a_report_with_nothing_private(harness):
     process = {"program": "/home/my secret/python3", "malloc": "/secret/libtc.so", "libcuda": None}
     command = ["env", "TOKEN=secret", "/home/my secret/python3", "../secret/serve.py", "node7"]
     command += ["--model=secret/weights/", "cat secret/a /secret/b"]
+    command += ["--api-key=secret", "https://u:secret@localhost"]
     fields = {"kind": "workload", "toolkit": "none", "cudart": "none", "command": command}
     fields |= {"proof": {"processes": [process]}, "environment": {"KEY": "secret"}}
     fields |= {"settings": {"MALLOC_CONF": "junk:true"}}
@@ -243,7 +244,7 @@ def test_a_users_program_gets_a_report_with_nothing_private(harness):
     assert result.json["files"] == [str(harness.folder / "out" / "report.md")]
     text = page(harness)
     assert not re.search("secret|node7", text + str(result.json | {"files": None}))
-    assert "      env TOKEN=... python3 serve.py HOST --model=weights 'cat a b'\n" in text
+    assert "      env TOKEN=... python3 serve.py HOST --model=weights 'cat a b' " in text
     assert r"crash on HOST: \<b\>" in text
     assert "| python3 | libtc.so |  |" in text
     assert "#0 libmodel.so+0x10 (load)" in text

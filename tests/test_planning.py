@@ -110,7 +110,7 @@ def test_an_editor_accepts_the_shipped_file(name):
 def test_the_known_issues_name_what_the_matrix_has():
     matrix = read_matrix(ROOT / "matrix.yaml")
     for issue in known_issues.read(matrix)["issues"]:
-        for axis in ("case", "allocator"):
+        for axis in ("case", "allocator") if issue["signature"] else ["allocator"]:
             assert all(
                 matrix.matching(axis, glob.lstrip("!")) for glob in issue["where"].get(axis, [])
             )
@@ -119,7 +119,8 @@ def test_the_known_issues_name_what_the_matrix_has():
 def test_every_measured_issue_names_a_workaround_cell_that_the_matrix_has():
     matrix = read_matrix(ROOT / "matrix.yaml")
     for issue in known_issues.read(matrix)["issues"]:
-        assert issue["reported"] or issue["workaround_cell"], issue["id"]
+        is_measured = issue["signature"] and not issue["reported"]
+        assert not is_measured or issue["workaround_cell"], issue["id"]
         for axis, name in (issue["workaround_cell"] or {}).items():
             assert name in matrix.names(axis)
 

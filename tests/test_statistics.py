@@ -155,5 +155,7 @@ def test_a_cell_that_starts_to_fail_30_percent_of_the_time_is_found(simulate):
 def test_on_two_hosts_the_trials_that_check_asks_for_find_it(simulate):
     verdicts = simulate(NIGHTS // 4, "apart", 0.3)
     last = [it.get("afterwards", it) for it in verdicts]
-    assert share(last, is_found) >= 0.95
+    # How often screening sees it is the test above. Once it has, the cell must not get away.
+    seen = share(verdicts, lambda it: it["counts"]["clean"] < CELLS - FLAKY)
+    assert share(last, is_found) == seen >= 0.8
     assert share(last, lambda it: len(it["regressed_cases"]) > is_found(it)) <= 0.05

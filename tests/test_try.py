@@ -3,11 +3,13 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 
 import pytest
 
-from harness import FIXTURES, call, launcher, validate
+from allocmatrix.workloads import Workload
+from harness import FIXTURES, call, is_alive, launcher, validate, wait_until
 
 PROGRAM = [sys.executable, "-S", FIXTURES / "programs" / "program.py"]
 DEEP_BIND = (
@@ -142,3 +144,26 @@ def test_a_driver_that_the_host_refuses_is_unsupported(harness, fake_driver):
     host = {"LD_LIBRARY_PATH": fake_driver("998.1.2")}
     result = attempt(harness, *refused, "--", *PROGRAM, "load", driver="other", env=host)
     assert result.cell()["verdict"] == "unsupported"
+
+
+def test_killing_the_launcher_ends_the_trial(harness):
+    options = ["--results", harness.results, "--driver=compat-595", "--allocator=glibc"]
+    command = harness.command("try", *options, "--", "sh", "-c", "echo $$ > pid; exec sleep 1000")
+    with subprocess.Popen(command, cwd=harness.folder, stdout=subprocess.DEVNULL) as started:
+        path = harness.folder / "pid"
+        pid = wait_until(lambda: path.exists() and path.read_text().strip())
+        started.kill()
+    wait_until(lambda: not is_alive(pid))
+
+
+@pytest.mark.parametrize(
+    "words", ["python3 -X dev a.py b", "env A=1 python3 a.py", "torchrun --n 2 a.py"]
+)
+def test_the_script_is_part_of_the_revision(harness, words):
+    workload = Workload(tuple(words.split()), harness.folder)
+    harness.write("a.py", "1")
+    before = workload.revision(on_host=False)
+    harness.write("b", "its output")
+    assert workload.revision(on_host=False) == before
+    harness.write("a.py", "2")
+    assert workload.revision(on_host=False) != before

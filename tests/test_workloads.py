@@ -3,6 +3,7 @@
 import fnmatch
 import json
 import os
+import resource
 import shutil
 import sys
 
@@ -16,6 +17,7 @@ from harness import FIXTURES, call, compile_library, is_alive, store
 
 PROGRAM = [sys.executable, "-S", str(FIXTURES / "programs" / "program.py")]
 READY = {"ready": "^Listening on [0-9.]+$", "client": [*PROGRAM, "asks"]}
+MAY_DUMP = resource.getrlimit(resource.RLIMIT_CORE)[1] != 0
 LOAD = " ".join([*PROGRAM, "load"])
 
 
@@ -42,6 +44,28 @@ WORKLOADS = {
     "floods": (program("floods"), "pass"),
     "leaves-child": (program("leaves_child"), "pass"),
     "ignored-helper": (program("drops_environment", ignore="tru*"), "pass"),
+    "ignored-fault": (
+        script(f"{LOAD}; sleep 9 & sleep 0.1; kill -ABRT $!; wait") | {"ignore": "sleep"},
+        "pass",
+    ),
+    "worker-exits-quickly": (program("worker_ends", "0"), "pass"),
+    "worker-execs": (program("worker_ends", "exec"), "pass"),
+    "worker-hangs-up": (program("worker_ends", "hangup"), "pass"),
+    "ends-group": (program("ends_group"), "pass"),
+    "helpers-fail": (program("helpers_fail"), "pass"),
+    "restores-handler": (program("restores_handler"), "pass"),
+    "raises-core-limit": (script(f"ulimit -c {'1' if MAY_DUMP else '0'} && {LOAD}"), "pass"),
+    "worker-killed": (program("worker_ends", "killed"), "crash SIGKILL in run: (in a child"),
+    "worker-fails": (program("worker_ends", "7"), "fail child exit 7"),
+    "changes-setting": (
+        script(f"TCMALLOC_RELEASE_RATE=1 {LOAD}") | {"env": {"TCMALLOC_RELEASE_RATE": 5}},
+        "invalid: python* was started with another TCMALLOC_RELEASE_RATE",
+    ),
+    "keeps-setting": (script(LOAD) | {"env": {"TCMALLOC_RELEASE_RATE": 5}}, "pass"),
+    "server-wrapped-fails": (
+        script(" ".join([*PROGRAM, "serves error; true"])) | READY,
+        "fail child exit 1",
+    ),
     "no-driver": ({"command": "true"}, "invalid: the program never loaded the driver, libcuda"),
     "static": ({"command": "./static"}, "invalid: static is a static binary"),
     "static-child": (script(f"{LOAD}; ./static; true"), "invalid: static is a static binary"),

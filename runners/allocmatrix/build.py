@@ -1,9 +1,11 @@
 """Prepares a build folder, and has CMake build it."""
 
 import contextlib
+import ctypes
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -45,6 +47,12 @@ class Build:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0))
+
+
+def end_with_parent() -> None:
+    """For a child: if we are killed, a sweep must not go on holding the GPU."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, ctypes.c_ulong(signal.SIGTERM))
 
 
 def prepare(plan: Plan, folder: Path, launcher: str) -> Build:
@@ -115,6 +123,7 @@ def follow(
         stderr=subprocess.STDOUT,
         env=environment | {"NINJA_STATUS": "[%f/%t] "} | (extra or {}),
         errors="replace",
+        preexec_fn=end_with_parent,  # noqa: PLW1509
     ) as tool:
         try:
             for line in tool.stdout or ():

@@ -140,6 +140,11 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
     archive_mode(output)
     size = parse_size(part_size) if part_size else None
     plan = _host_plan(given, "a bundle")
+    for name in sorted({cell.case for cell in plan.cells}):
+        if (workload := plan.matrix.cases[name].workload) and not workload.files:
+            say(
+                f"Note: {name} lists no `files`, so the GPU host must have its program and its data"
+            )
     with built(plan, "./allocmatrix") as build:
         files = write_bundle(build, output, size)
     name = shlex.quote(output.name)

@@ -125,6 +125,7 @@ class Plan:
         timed = {"duration": effort.duration} if effort.duration else {}
         header: dict[str, Any] = {"measures": case.measures, "no_cuda_control": case.control}
         if case.workload:
+            header |= {"ready": case.workload.ready, "client": shown(case.workload.client)}
             header |= {
                 "command": shown(case.workload.command),
                 "try_words": case.workload.try_words,

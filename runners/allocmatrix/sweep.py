@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from allocmatrix.build import Build, cores, follow
+from allocmatrix.build import Build, cores, end_with_parent, follow
 from allocmatrix.container_cleanup import OWNER_VARIABLE, remove_containers_of
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import say
@@ -37,7 +37,8 @@ def run_cells(build: Build, jobs: int | None) -> str:
         _, output = follow(ctest, "Screening", r" *(\d+)/(\d+) Test", run)
         if not any(" tests passed" in line for line in output):
             say("".join(output[-20:]).rstrip())
-        subprocess.run([supervisor, "finish", "all", width], env=os.environ | run, check=False)
+        finish: list[str | Path] = [supervisor, "finish", "all", width]
+        subprocess.run(finish, env=os.environ | run, preexec_fn=end_with_parent, check=False)
     except KeyboardInterrupt:
         say(f"\nInterrupted. The cells that finished are in {record}")
         if build.has_platforms:

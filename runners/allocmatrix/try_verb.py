@@ -1,6 +1,7 @@
 """`try`: the user's own program across the matrix."""
 
 import dataclasses
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from allocmatrix import known_issues, options
 from allocmatrix.alternatives import try_alternatives
 from allocmatrix.build import built
 from allocmatrix.errors import BadInput
+from allocmatrix.files import say
 from allocmatrix.matrix import HOST, NAME, Matrix, read_matrix
 from allocmatrix.options import launcher
 from allocmatrix.plan import Request, make_plan
@@ -128,6 +130,8 @@ def try_verb(
     """
     plan = make_plan(_request(command, given))
     known_issues.read(plan.matrix)
+    if not given["driver"] and not os.path.exists("/dev/nvidiactl"):
+        say("Note: this host has no GPU. --driver compat-595 loads a real driver all the same.")
     shown_as = ["--all"] * in_full + ["--format=json"] * as_json
     with built(plan, launcher()) as build:
         record = run_cells(build, None)

@@ -1,6 +1,7 @@
 """A user's own programs, from `try` or from the matrix, as the cases try/NAME."""
 
 import ctypes
+import itertools
 import json
 import os
 import re
@@ -17,6 +18,7 @@ from allocmatrix.files import sha256_of, short_hash
 
 AREA = "try"
 TIMEOUT_SECONDS = 600
+_SCRIPT_SUFFIX = re.compile(r"\.(py|sh|pl|rb|js|jl)$")
 _INTERPRETER = re.compile(r"(python|pypy|perl|ruby|node|julia|Rscript|(ba|da|z)?sh)[0-9.]*")
 
 
@@ -40,11 +42,16 @@ class Workload:
         return find_program(self.command[0], self.folder)
 
     def script(self) -> Path | None:
-        """What an interpreter is given to run."""
-        if not _INTERPRETER.fullmatch(Path(self.command[0]).name):
-            return None
-        word = next((it for it in self.command[1:] if not it.startswith("-")), "")
-        return self.folder / word if os.path.isfile(self.folder / word) else None
+        """The first file that follows an interpreter, or that is named like a script."""
+        interpreted = False
+        for before, word in itertools.pairwise(self.command):
+            interpreted |= bool(_INTERPRETER.fullmatch(Path(before).name))
+            is_script = _SCRIPT_SUFFIX.search(word) or (interpreted and not before.startswith("--"))
+            if is_script and os.path.isfile(self.folder / word):
+                return self.folder / word
+            if word in ("-c", "-m", "-e"):
+                break
+        return None
 
     def staged_files(self) -> Iterator[tuple[Path, Path]]:
         """Each file, with its place below the workload's folder in the stage."""
@@ -106,7 +113,7 @@ def require_program(name: str, folder: Path) -> None:
 
 def default_name(workload: Workload) -> str:
     name = (workload.script() or Path(workload.command[0])).name
-    name = re.sub(r"\.(py|sh|pl|rb|js|jl)$", "", name)
+    name = _SCRIPT_SUFFIX.sub("", name)
     return re.sub(r"[^a-z0-9._+-]+", "-", name.lower()).strip("._+-")[:64] or "program"
 
 

@@ -27,7 +27,10 @@ static void forget_caller(int keep)
     EACH (descriptor, descriptors)
         if (json_object_get_int(descriptor) > 2 && json_object_get_int(descriptor) != keep)
             close(json_object_get_int(descriptor));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* Not the hard limit: a launch script may raise its own. */
+    struct rlimit core = {0, 0};
+    getrlimit(RLIMIT_CORE, &core);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
 }
 
 void child_detach(int output, int errors, int keep)

@@ -106,7 +106,7 @@ static value *ending_of_workload(const struct observation *seen, const struct ex
     const value *result = seen->result;
     if (outcome_at(result, "outcome") == OUTCOME_INVALID)
         return signature(OUTCOME_INVALID, "", "", text_at(result, "message"));
-    OWNED char *escaped = proof_escaped(seen, expected);
+    OWNED char *escaped = proof_escaped(seen);
     if (escaped)
         return signature(OUTCOME_INVALID, "", "", escaped);
     OWNED char *code = format("exit %d", seen->exit_code);

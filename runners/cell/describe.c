@@ -86,7 +86,8 @@ value *describe_cell(const struct run *run, const value *cell, int device)
     set_integer(record, "device", device);
     if (field(cell, "workload")) {
         copy_fields(record, cell,
-                    (const char *const[]){"command", "try_words", "allocator_family", NULL});
+                    (const char *const[]){"command", "ready", "client", "try_words",
+                                          "allocator_family", NULL});
         set(record, "environment", workload_variables(run, cell));
         set(record, "replaced_variables", workload_replaced(run, cell));
     } else {

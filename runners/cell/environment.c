@@ -1,6 +1,6 @@
 #include "environment.h"
 
-#include "stack.h"
+#include "protocol.h"
 #include "text.h"
 
 #include <string.h>

@@ -2,16 +2,19 @@
 
 #include "maps.h"
 #include "protocol.h"
+#include "selection.h"
 #include "text.h"
 #include "tree.h"
 
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { LISTED_PROCESSES = 24 };
 
 void followed_init(struct followed *followed, value *loaded)
 {
-    *followed = (struct followed){new_object(), new_list(), new_list(), loaded};
+    *followed = (struct followed){new_object(), new_list(), new_list(), new_object(), loaded, NULL};
 }
 
 void followed_release(struct followed *followed)
@@ -19,6 +22,7 @@ void followed_release(struct followed *followed)
     json_object_put(followed->by_pid);
     json_object_put(followed->on_driver);
     json_object_put(followed->unfollowed);
+    json_object_put(followed->signalled);
 }
 
 static const char *next_field(char **rest)
@@ -26,28 +30,16 @@ static const char *next_field(char **rest)
     return *rest ? strsep(rest, "\t") : "";
 }
 
-static value *note_process(struct followed *followed, const char *pid, const char *malloc_file,
-                           const char *program)
-{
-    value *process = field(followed->by_pid, pid);
-    if (process && has_text(process, "program", program) &&
-        has_text(process, "malloc", malloc_file))
-        return process;
-    process = new_object();
-    set_text(process, "program", program);
-    set_text(process, "malloc", malloc_file);
-    set(followed->by_pid, pid, process);
-    return process;
-}
-
-/* A fork never reports its start, and has the program and the malloc of its `relative`. */
+/* A fork never reports its start, and is like its `relative`. */
 static void note_library(struct followed *followed, const char *pid, const value *relative,
                          const char *path)
 {
     value *process = field(followed->by_pid, pid);
-    if (!process)
-        process =
-            note_process(followed, pid, text_at(relative, "malloc"), text_at(relative, "program"));
+    if (!process) {
+        process = object_at(followed->by_pid, pid);
+        copy_fields(process, relative,
+                    (const char *const[]){"program", "malloc", "lost_setting", NULL});
+    }
     push_once(followed->loaded, path);
     if (starts_with(base_name(path), "libcuda.so") && !field(process, "libcuda")) {
         set_text(process, "libcuda", path);
@@ -65,21 +57,66 @@ static void note_unfollowed(struct followed *followed, const char *cause, const 
     push(followed->unfollowed, process);
 }
 
+static void note_process(struct followed *followed, const char *pid, char *fields)
+{
+    OWNED char *malloc_file = resolved_path(next_field(&fields));
+    value *process = new_object();
+    set_text(process, "malloc", malloc_file);
+    set_text(process, "lost_setting", next_field(&fields));
+    set_text(process, "program", fields);
+    set(followed->by_pid, pid, process);
+}
+
 bool followed_add_report(struct followed *followed, const char *kind, char *fields)
 {
-    if (!same(kind, "process") && !same(kind, "driver") && !same(kind, "unfollowed"))
-        return false;
-    const char *first = next_field(&fields);
-    const char *second = next_field(&fields);
-    if (same(kind, "unfollowed")) {
-        note_unfollowed(followed, first, second);
+    if (same(kind, "started") || same(kind, "process")) {
+        const char *pid = next_field(&fields);
+        if (same(kind, "started") || !field(followed->by_pid, pid))
+            note_process(followed, pid, fields);
     } else if (same(kind, "driver")) {
-        note_library(followed, second, field(followed->by_pid, first), next_field(&fields));
+        const value *reporter = field(followed->by_pid, next_field(&fields));
+        const char *owner = next_field(&fields);
+        note_library(followed, owner, reporter, next_field(&fields));
+    } else if (same(kind, "unfollowed")) {
+        const char *cause = next_field(&fields);
+        note_unfollowed(followed, cause, next_field(&fields));
+    } else if (same(kind, "signalled")) {
+        set_flag(followed->signalled, next_field(&fields), true);
     } else {
-        OWNED char *malloc_file = resolved_path(second);
-        note_process(followed, first, malloc_file, next_field(&fields));
+        return false;
     }
     return true;
+}
+
+bool followed_ignores(const struct followed *followed, const char *program)
+{
+    EACH (glob, followed->ignored)
+        if (*program && glob_matches(glob, base_name(program)))
+            return true;
+    return false;
+}
+
+bool followed_ignores_process(const struct followed *followed, pid_t process)
+{
+    OWNED char *pid = format("%d", process);
+    return followed_ignores(followed, text_at(field(followed->by_pid, pid), "program"));
+}
+
+bool followed_ended_badly(const struct followed *followed, pid_t process, int status)
+{
+    /* From 126 on, a fork says that it could not exec, or a shell that a signal came. */
+    enum { LAST_ERROR_EXIT = 125 };
+    OWNED char *pid = format("%d", process);
+    if (followed_ignores_process(followed, process))
+        return false;
+    if (WIFSIGNALED(status) && is_fault(WTERMSIG(status)))
+        return true;
+    if (field(followed->signalled, pid) || field(followed->signalled, "0"))
+        return false;
+    if (WIFSIGNALED(status))
+        return WTERMSIG(status) == SIGKILL;
+    return WEXITSTATUS(status) && WEXITSTATUS(status) <= LAST_ERROR_EXIT &&
+           field(field(followed->by_pid, pid), "libcuda");
 }
 
 static void collect(const char *path, void *paths)
@@ -88,27 +125,43 @@ static void collect(const char *path, void *paths)
         push_once(paths, is_of_cuda(path) ? path : FOLLOWER_FILE);
 }
 
-void followed_add_survivors(struct followed *followed)
+/* A second reading, since the first is cut short if the process execs or ends meanwhile. */
+static bool lacks_follower(value *process)
 {
-    HELD value *survivors = tree_descendants();
-    EACH (survivor, survivors) {
-        HELD value *paths = new_list();
-        each_mapped_library(json_object_get_int(survivor), collect, paths);
-        const char *pid = json_object_get_string(survivor);
-        OWNED char *link = format("/proc/%s/exe", pid);
-        OWNED char *program = resolved_path(link);
-        const value *relative = NULL;
-        EACH_FIELD (known, length_of(paths) ? followed->by_pid : NULL)
-            relative = has_text(VALUE(known), "program", program) ? VALUE(known) : relative;
-        EACH (path, paths) {
-            if (!is_of_cuda(text_of(path)))
-                continue;
-            if (relative && contains(paths, FOLLOWER_FILE))
-                note_library(followed, pid, relative, text_of(path));
-            else
-                note_unfollowed(followed, "environment", program);
-        }
+    HELD value *paths = new_list();
+    each_mapped_library(json_object_get_int(process), collect, paths);
+    return length_of(paths) && !contains(paths, FOLLOWER_FILE);
+}
+
+static void look_at(struct followed *followed, value *process)
+{
+    const char *pid = json_object_get_string(process);
+    OWNED char *link = format("/proc/%s/exe", pid);
+    OWNED char *program = resolved_path(link);
+    const value *known = field(followed->by_pid, pid);
+    HELD value *paths = new_list();
+    each_mapped_library(json_object_get_int(process), collect, paths);
+    const value *relative = has_text(known, "program", program) ? known : NULL;
+    EACH_FIELD (other, !known && length_of(paths) > 1 ? followed->by_pid : NULL)
+        relative = has_text(VALUE(other), "program", program) ? VALUE(other) : relative;
+    /* One that has the follower and has not reported yet will do so itself. */
+    EACH (path, paths) {
+        if (!is_of_cuda(text_of(path)))
+            continue;
+        if (!contains(paths, FOLLOWER_FILE) && !starts_with(program, "/proc/") &&
+            lacks_follower(process))
+            note_unfollowed(followed, "environment", program);
+        else if (relative)
+            note_library(followed, pid, relative, text_of(path));
     }
+}
+
+void followed_look(struct followed *followed, pid_t client)
+{
+    HELD value *processes = tree_descendants();
+    EACH (process, processes)
+        if (!client || getsid(json_object_get_int(process)) != client)
+            look_at(followed, process);
 }
 
 static void count_process(value *kinds, const value *process)

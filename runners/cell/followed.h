@@ -3,11 +3,15 @@
 
 #include "value.h"
 
+#include <sys/types.h>
+
 struct followed {
-    value *by_pid;     /* the latest {program, malloc} of each */
-    value *on_driver;  /* those that loaded the driver, with `libcuda` too */
-    value *unfollowed; /* {cause, program} */
-    value *loaded;     /* lent: all of CUDA's libraries */
+    value *by_pid;        /* the latest {program, malloc, lost_setting} of each */
+    value *on_driver;     /* those that loaded the driver, with `libcuda` too */
+    value *unfollowed;    /* {cause, program} */
+    value *signalled;     /* by pid, those that were ended on purpose; "0" if a group was */
+    value *loaded;        /* lent: all of CUDA's libraries */
+    const value *ignored; /* lent: globs for helpers whose proof and ending are no matter */
 };
 
 void followed_init(struct followed *followed, value *loaded);
@@ -16,8 +20,15 @@ void followed_release(struct followed *followed);
 /* Takes in the fields of a line of protocol.h. False if it is none of the follower's. */
 bool followed_add_report(struct followed *followed, const char *kind, char *fields);
 
-/* Looks at the processes that are still there, before the supervisor ends them. */
-void followed_add_survivors(struct followed *followed);
+/* Looks at the processes that are there now, apart from the session of a server's `client`. */
+void followed_look(struct followed *followed, pid_t client);
+
+bool followed_ignores(const struct followed *followed, const char *program);
+bool followed_ignores_process(const struct followed *followed, pid_t process);
+
+/* Whether a child's status of wait() is a failure of the program: a fault; SIGKILL that the program
+ * did not send, as from the kernel for lack of memory; or an error exit after using the driver. */
+bool followed_ended_badly(const struct followed *followed, pid_t process, int status);
 
 /* A list of {program, malloc, libcuda, count}: first those that loaded the driver. */
 value *followed_processes(const struct followed *followed);

@@ -6,8 +6,10 @@
 #include <dirent.h>
 #include <math.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-enum { FACT_LIMIT = 512 };
+enum { FACT_LIMIT = 512, STOP_PATIENCE_MS = 2000 };
 
 void observation_init(struct observation *seen)
 {
@@ -97,12 +99,48 @@ void observation_give_up(struct observation *seen, const char *outcome, const ch
     set_text(seen->result, "message", message);
 }
 
+void observation_add_ending(struct observation *seen, pid_t process, int status)
+{
+    if (seen->is_over || seen->fatal_signal ||
+        !followed_ended_badly(&seen->followed, process, status))
+        return;
+    OWNED char *code = format("child exit %d", WEXITSTATUS(status));
+    if (WIFEXITED(status)) {
+        observation_give_up(seen, "fail", code,
+                            "a child process that had loaded the driver failed");
+        return;
+    }
+    seen->fatal_signal = WTERMSIG(status);
+    seen->in_child = true;
+}
+
+/* It stops itself just after its report, and the fault is to take its course. */
+static void resume(pid_t process)
+{
+    OWNED char *path = format("/proc/%d/stat", process);
+    for (int waits = 0; waits < STOP_PATIENCE_MS; waits++) {
+        OWNED char *stat = read_file(path);
+        const char *name_end = stat ? strrchr(stat, ')') : NULL;
+        if (!name_end || starts_with(name_end, ") T") || starts_with(name_end, ") t"))
+            break;
+        usleep(1000);
+    }
+    kill(process, SIGCONT);
+}
+
 pid_t observation_add_report(struct observation *seen, char *line)
 {
     const char *kind = next_field(&line);
-    if (same(kind, "fatal") && !seen->fatal_signal) {
-        seen->in_child = next_number(&line) != seen->pid;
+    if (same(kind, "fatal")) {
+        pid_t process = next_number(&line);
         pid_t thread = next_number(&line);
+        if (process != seen->pid && followed_ignores_process(&seen->followed, process)) {
+            resume(process);
+            return 0;
+        }
+        if (seen->fatal_signal)
+            return 0;
+        seen->in_child = process != seen->pid;
         seen->fatal_signal = next_number(&line);
         return thread;
     }
@@ -115,9 +153,9 @@ pid_t observation_add_report(struct observation *seen, char *line)
         seen->malloc_file = resolved_path(line);
     } else if (same(kind, "phase") && !seen->fatal_signal) {
         seen->phase = same(next_field(&line), "exit") ? "exit" : "run";
-    } else if (same(kind, "faulted") && !seen->fatal_signal) {
-        seen->fatal_signal = next_number(&line);
-        seen->in_child = true;
+    } else if (same(kind, "ended")) {
+        pid_t process = next_number(&line);
+        observation_add_ending(seen, process, next_number(&line));
     } else if (same(kind, "result")) {
         const char *outcome = next_field(&line);
         const char *code = next_field(&line);

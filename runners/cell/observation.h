@@ -20,6 +20,7 @@ struct observation {
     int fatal_signal; /* of any process in the tree; 0 if there was none */
     bool in_child;    /* the signal was not that of the first process */
     bool timed_out;
+    bool is_over;        /* what ends from now on, the supervisor has ended */
     const char *awaited; /* by then, in words */
     bool through_tool;
     char *sanitizer_log; /* NULL if there is none */
@@ -42,6 +43,9 @@ void observation_add_output(struct observation *seen, const char *bytes, size_t 
 
 /* The output as printable text, with a note where some was left out. */
 char *observation_log(const struct observation *seen);
+
+/* Takes in the status of wait() for a process of a workload other than its first. */
+void observation_add_ending(struct observation *seen, pid_t process, int status);
 
 /* Sets the result, unless there is one. */
 void observation_give_up(struct observation *seen, const char *outcome, const char *code,

@@ -25,6 +25,9 @@
 /* One read empties a pipe of the default size with 64 KiB pages too. */
 enum { READ_SIZE = 1 << 20 };
 
+#define SHORTEST_PAUSE 0.05
+#define LONGEST_PAUSE 2.0
+
 struct watch {
     const struct launch *launch;
     struct observation *seen;
@@ -38,6 +41,8 @@ struct watch {
     char *block;
     char line[REPORT_LIMIT + 1];
     size_t line_length;
+    double start;
+    double next_look;
     bool first_ended;
     bool ended;
     bool tracing_set_up;
@@ -168,6 +173,13 @@ static void take_ending(struct watch *watch, pid_t process, int status, long pea
         note_peak(seen, peak_kib);
     if (watch->server && server_take_ending(watch->server, process, status))
         return;
+    if (!is_first && watch->launch->is_workload) {
+        read_reports(watch);
+        /* An orphan may have asked for SIGKILL at its parent's death. */
+        if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL)
+            observation_add_ending(seen, process, status);
+        return;
+    }
     if (is_first && WIFEXITED(status))
         seen->exit_code = WEXITSTATUS(status);
     if (WIFSIGNALED(status) && (is_first || is_fault(WTERMSIG(status)))) {
@@ -192,6 +204,26 @@ static void reap(struct watch *watch)
     watch->ended |= watch->first_ended && !(watch->server && server_is_stopping(watch->server));
 }
 
+static void look_at_processes(struct watch *watch)
+{
+    followed_look(&watch->seen->followed, watch->server ? watch->server->client_session : 0);
+}
+
+/* For the workers that end in a way that the follower cannot see. The looks grow rarer with time.
+ */
+static double look_if_due(struct watch *watch)
+{
+    double now = seconds_now();
+    if (now >= watch->next_look) {
+        look_at_processes(watch);
+        double pause = (now - watch->start) / 4;
+        watch->next_look = now + (pause < SHORTEST_PAUSE  ? SHORTEST_PAUSE
+                                  : pause > LONGEST_PAUSE ? LONGEST_PAUSE
+                                                          : pause);
+    }
+    return watch->next_look - now;
+}
+
 static void wait_for_end(struct watch *watch, double deadline)
 {
     while (!watch->ended && !watch->interrupted) {
@@ -202,7 +234,9 @@ static void wait_for_end(struct watch *watch, double deadline)
             {.fd = watch->signals, .events = POLLIN},
         };
         double left = deadline - seconds_now();
-        poll(sources, COUNT(sources), left <= 0 ? 0 : left < 60 ? (int)(left * 1000) + 1 : 60000);
+        double pause = watch->launch->is_workload ? look_if_due(watch) : 60;
+        pause = left < pause ? left : pause;
+        poll(sources, COUNT(sources), pause <= 0 ? 0 : (int)(pause * 1000) + 1);
         read_output(watch);
         read_reports(watch);
         struct signalfd_siginfo signal;
@@ -249,6 +283,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
 {
     observation_init(seen);
     seen->through_tool = launch->through_tool;
+    seen->followed.ignored = launch->ignored;
     seen->phase = launch->is_workload ? "run" : seen->phase;
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl(PR_SET_CHILD_SUBREAPER)");
     sigset_t mask;
@@ -280,6 +315,8 @@ void process_observe(const struct launch *launch, struct observation *seen)
     };
 
     double start = seconds_now();
+    watch.start = start;
+    watch.next_look = start + SHORTEST_PAUSE;
     seen->pid = checked(fork(), "fork");
     if (seen->pid == 0)
         become_trial(&watch, launch->server ? output[1] : result_end, output[1]);
@@ -289,8 +326,9 @@ void process_observe(const struct launch *launch, struct observation *seen)
 
     if (launch->is_workload) {
         read_reports(&watch);
-        followed_add_survivors(&seen->followed);
+        look_at_processes(&watch);
     }
+    seen->is_over = true;
     if (!tree_kill())
         fprintf(stderr, "allocmatrix: a process below %d survives SIGKILL\n", seen->pid);
     read_output(&watch);

@@ -17,6 +17,7 @@ struct launch {
     bool is_workload;
     const char *folder;               /* to run it in; "" for this one */
     const struct server_plan *server; /* NULL unless it is one */
+    const value *ignored;             /* globs for its helpers */
     bool hashes_output;               /* its standard output, or its client's */
 };
 

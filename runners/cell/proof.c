@@ -1,7 +1,6 @@
 #include "proof.h"
 
 #include "classify.h"
-#include "selection.h"
 #include "text.h"
 
 #include <string.h>
@@ -98,6 +97,9 @@ static char *wrong_malloc_in(const value *process, const char *planned)
     if (wrong && has_text(process, "malloc", program))
         return format("%s has an allocator built in, which no preload can replace",
                       base_name(program));
+    if (!wrong && field(process, "lost_setting") && field(process, "libcuda"))
+        return format("%s was started with another %s than the cell's", base_name(program),
+                      text_at(process, "lost_setting"));
     return wrong ? format("in %s, %s", base_name(program), wrong) : NULL;
 }
 
@@ -137,15 +139,12 @@ char *proof_missing(const struct observation *seen, const struct expectation *ex
     return NULL;
 }
 
-char *proof_escaped(const struct observation *seen, const struct expectation *expected)
+char *proof_escaped(const struct observation *seen)
 {
     EACH (process, seen->followed.unfollowed) {
         const char *name = base_name(text_at(process, "program"));
         /* Python's ctypes runs it, with an environment of its own, to find a library. */
-        bool is_harmless = starts_with(name, "ldconfig");
-        EACH (glob, expected->ignored_programs)
-            is_harmless |= glob_matches(glob, name);
-        if (is_harmless)
+        if (starts_with(name, "ldconfig") || followed_ignores(&seen->followed, name))
             continue;
         return format(
             has_text(process, "cause", "static")

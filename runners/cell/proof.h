@@ -12,8 +12,7 @@ struct expectation {
     const char *tool;            /* of compute-sanitizer; or NULL */
 
     bool is_workload;
-    const value *ignored_programs; /* globs for its helpers that need no proof */
-    const char *output_hash;       /* of what it prints under glibc; or NULL */
+    const char *output_hash; /* of what it prints under glibc; or NULL */
 };
 
 /* Which files served the trial. */
@@ -23,7 +22,7 @@ value *proof_of(const struct observation *seen);
  * process of a workload got away from the proof. */
 char *proof_contradiction(const struct observation *seen, const struct expectation *expected);
 char *proof_missing(const struct observation *seen, const struct expectation *expected);
-char *proof_escaped(const struct observation *seen, const struct expectation *expected);
+char *proof_escaped(const struct observation *seen);
 
 /* "580.178.04" for ".../libcuda.so.580.178.04"; "" if the name holds no driver version. */
 const char *driver_version_of(const char *path);

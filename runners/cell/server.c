@@ -4,6 +4,7 @@
 #include "classify.h"
 #include "protocol.h"
 #include "text.h"
+#include "tree.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -26,13 +27,15 @@ void server_end(struct server *server)
     regfree(&server->ready);
 }
 
-/* The whole group, as a service manager does: a wrapper script would not pass the signal on. */
+/* Every process, as a service manager does: a wrapper script would not pass the signal on. */
 static void stop(struct server *server)
 {
-    followed_add_survivors(&server->seen->followed);
+    followed_look(&server->seen->followed, server->client_session);
     server->state = STOPPING;
     server->seen->phase = server->seen->fatal_signal ? server->seen->phase : "exit";
-    kill(-server->seen->pid, SIGTERM);
+    HELD value *processes = tree_descendants();
+    EACH (process, processes)
+        kill(json_object_get_int(process), SIGTERM);
 }
 
 static void start_client(struct server *server)
@@ -41,6 +44,7 @@ static void start_client(struct server *server)
     server->client = fork();
     if (server->client < 0)
         die(EXIT_NO_ANSWER, "fork: %s", strerror(errno));
+    server->client_session = server->client;
     if (server->client)
         return;
     child_set_environment(server->plan->environment);
@@ -110,7 +114,8 @@ bool server_take_ending(struct server *server, pid_t process, int status)
 
 bool server_is_stopping(const struct server *server)
 {
-    return server->state == STOPPING && kill(-server->seen->pid, 0) == 0;
+    HELD value *processes = server->state == STOPPING ? tree_descendants() : NULL;
+    return length_of(processes) > 0;
 }
 
 const char *server_awaits(const struct server *server)

@@ -20,7 +20,8 @@ struct server {
     enum { STARTING, SERVING, STOPPING } state;
     regex_t ready;
     int client_output[2]; /* standard output and error */
-    pid_t client;
+    pid_t client;         /* while it runs */
+    pid_t client_session;
     char line[SERVER_LINE_LIMIT];
     size_t length;
 };

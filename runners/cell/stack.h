@@ -6,8 +6,6 @@
 
 #include <sys/types.h>
 
-#define WITNESS_FILE "liballocmatrix-witness.so"
-
 /* Adds to `stacks` the stack of a thread that is already stopped under ptrace. */
 void stack_of_traced(value *stacks, pid_t thread);
 

@@ -62,7 +62,6 @@ static value *observe(const struct trial *trial, value *environment, struct obse
         .libcuda = driver ? text_at(driver, "libcuda") : NULL,
         .libcudart = libcudart,
         .is_workload = workload,
-        .ignored_programs = field(workload, "ignore"),
         .output_hash = field(field(cell, "reference"), "hash")
                            ? text_at(field(cell, "reference"), "hash")
                            : NULL,

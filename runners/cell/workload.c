@@ -121,6 +121,11 @@ static value *environment_of_program(const struct run *run, const value *cell, c
         if (!same(KEY(variable), VISIBLE_DEVICES) ||
             field(field(cell, "settings"), VISIBLE_DEVICES))
             set(environment, KEY(variable), shared(VALUE(variable)));
+    OWNED char *settings = NULL;
+    EACH (name, field(cell, "allocator_settings"))
+        append(&settings, "\n", "%s=%s", text_of(name), text_at(decided, text_of(name)));
+    if (settings)
+        set_text(environment, SETTINGS_VARIABLE, settings);
     if (*text_at(callers, SEARCH)) {
         OWNED char *search = format("%s:%s", text_at(decided, SEARCH), text_at(callers, SEARCH));
         set(environment, SEARCH, allocated(json_object_new_string(search)));
@@ -168,6 +173,7 @@ void workload_observe(const struct run *run, const value *cell, struct launch la
     launch.environment = environment;
     launch.is_workload = true;
     launch.folder = folder;
+    launch.ignored = field(workload, "ignore");
     launch.server = *server.ready ? &server : NULL;
     launch.hashes_output = flag_at(workload, "same_output");
     process_observe(&launch, seen);

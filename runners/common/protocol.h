@@ -12,10 +12,12 @@
  *
  * and from the follower, in every process of a user's program:
  *
- *   process     PID MALLOC PROGRAM          it runs this program, and that file serves its malloc
+ *   started     PID MALLOC SETTING PROGRAM  that file serves its malloc; it lacks that setting, if
+ * any process     PID MALLOC SETTING PROGRAM  the same, of one that has started before or is a fork
  *   driver      PID OWNER FILE              OWNER, which is PID or a process like it, has FILE
  * loaded unfollowed  static|environment PROGRAM  this is about to start where no preload reaches it
- *   faulted     SIGNAL                      a child died of this signal
+ *   signalled   PID                         it is being ended on purpose; 0 for a group
+ *   ended       PID STATUS                  a child has ended badly, with this status of wait()
  *
  * The iteration counter is a file of its own, rewritten in place, so that it outlives a crash
  * without waking the supervisor on every iteration.
@@ -29,6 +31,9 @@
 #define TRIAL_REPORTS "reports"
 #define TRIAL_ITERATIONS "iterations"
 
+/* The allocator's settings, as lines of NAME=VALUE, which no process of a workload may change. */
+#define SETTINGS_VARIABLE "ALLOCMATRIX_SETTINGS"
+#define WITNESS_FILE "liballocmatrix-witness.so"
 #define FOLLOWER_FILE "liballocmatrix-follower.so"
 
 /* Below PIPE_BUF, so that lines from several threads never mix. */

@@ -11,7 +11,7 @@
 
 void _exit(int status)
 {
-    report_driver(getpid());
+    report_own_driver();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -23,29 +23,48 @@ void _Exit(int status)
 
 int dlclose(void *handle)
 {
-    report_driver(getpid());
+    report_own_driver();
     return NEXT(dlclose)(handle);
 }
 
-/* A pool of workers is often ended in this way. */
-int kill(pid_t pid, int sig)
+void quick_exit(int status)
 {
-    if (pid > 0 && (sig == SIGTERM || sig == SIGKILL || sig == SIGINT))
-        report_driver(pid);
-    return NEXT(kill)(pid, sig);
+    report_own_driver();
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
 }
 
-/* The witness misses the fault of a worker that has its own handler. */
-static void report_death(int number)
+static void report_numbers(const char *kind, long process, long status)
 {
     int saved = errno;
     struct line line;
     line.length = 0;
-    add_text(&line, "faulted");
-    add_number(&line, number);
-    if (is_fault(number))
-        send_line(&line);
+    add_text(&line, kind);
+    add_number(&line, process);
+    add_number(&line, status);
+    send_line(&line);
     errno = saved;
+}
+
+/* Workers are often ended in this way. A group has its leader's number. */
+int kill(pid_t pid, int sig)
+{
+    bool may_end =
+        sig == SIGTERM || sig == SIGKILL || sig == SIGINT || sig == SIGHUP || sig == SIGQUIT;
+    if (may_end)
+        report_driver(pid ? abs(pid) : getpid());
+    if (may_end && pid != getpid())
+        report_numbers("signalled", pid > 0 ? pid : 0, 0);
+    return NEXT(kill)(pid, sig);
+}
+
+int killpg(pid_t pgrp, int sig)
+{
+    if (pgrp < 0) {
+        errno = EINVAL;
+        return -1;
+    }
+    return kill(-pgrp, sig);
 }
 
 pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
@@ -53,8 +72,8 @@ pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
     int own = 0;
     int *status = stat_loc ? stat_loc : &own;
     pid_t ended = NEXT(wait4)(pid, status, options, usage);
-    if (ended > 0 && WIFSIGNALED(*status))
-        report_death(WTERMSIG(*status));
+    if (ended > 0 && *status && (WIFSIGNALED(*status) || WIFEXITED(*status)))
+        report_numbers("ended", ended, *status);
     return ended;
 }
 
@@ -76,8 +95,11 @@ pid_t wait(int *stat_loc)
 int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options)
 {
     int result = NEXT(waitid)(idtype, id, infop, options);
-    if (!result && infop && infop->si_pid &&
-        (infop->si_code == CLD_KILLED || infop->si_code == CLD_DUMPED))
-        report_death(infop->si_status);
+    if (result || !infop || !infop->si_pid || !infop->si_status)
+        return result;
+    if (infop->si_code == CLD_EXITED)
+        report_numbers("ended", infop->si_pid, W_EXITCODE(infop->si_status, 0));
+    else if (infop->si_code == CLD_KILLED || infop->si_code == CLD_DUMPED)
+        report_numbers("ended", infop->si_pid, W_EXITCODE(0, infop->si_status));
     return result;
 }

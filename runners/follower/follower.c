@@ -6,9 +6,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
-static pid_t first_pid;
+static pid_t own_pid; /* a vfork runs no handler, and so keeps its parent's */
+static char lost_setting[NAME_MAX];
 static char malloc_file[PATH_MAX];
 static char program[PATH_MAX];
 static void *functions[WRAPPED_COUNT];
@@ -23,18 +26,39 @@ void *next_function(enum wrapped function)
     return functions[function];
 }
 
-bool is_first_of_its_program(void)
+const char *variable_in(char *const *environment, const char *prefix)
 {
-    return getpid() == first_pid;
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, prefix, strlen(prefix)) == 0)
+            return *environment + strlen(prefix);
+    return NULL;
 }
 
-static void report_process(void)
+/* A launch script may export settings of its own. */
+static void find_lost_setting(char *const *environment)
+{
+    const char *line = variable_in(environment, SETTINGS_VARIABLE "=");
+    while (line && *line) {
+        size_t length = strcspn(line, "\n");
+        bool is_kept = false;
+        for (char *const *it = environment; *it && !is_kept; it++)
+            is_kept = strncmp(*it, line, length) == 0 && !(*it)[length];
+        size_t name = strcspn(line, "=");
+        if (!is_kept && name < sizeof lost_setting) {
+            memcpy(lost_setting, line, name);
+            return;
+        }
+        line += length + (line[length] == '\n');
+    }
+}
+
+static void report_process(const char *kind)
 {
     struct line line;
     line.length = 0;
-    add_text(&line, "process");
+    add_text(&line, kind);
     add_number(&line, getpid());
-    const char *const parts[] = {"\t", malloc_file, "\t", program};
+    const char *const parts[] = {"\t", malloc_file, "\t", lost_setting, "\t", program};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         add_text(&line, parts[i]);
     send_line(&line);
@@ -44,7 +68,7 @@ static void report_library(const char *path, void *owner)
 {
     if (!is_of_cuda(path))
         return;
-    report_process();
+    report_process("process");
     struct line line;
     line.length = 0;
     add_text(&line, "driver");
@@ -58,9 +82,20 @@ static void report_library(const char *path, void *owner)
 void report_driver(pid_t owner)
 {
     int saved = errno;
-    if (first_pid)
+    if (own_pid)
         each_mapped_library(owner, report_library, &owner);
     errno = saved;
+}
+
+void report_own_driver(void)
+{
+    if (getpid() == own_pid)
+        report_driver(own_pid);
+}
+
+static void note_own_pid(void)
+{
+    own_pid = getpid();
 }
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -72,13 +107,16 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
         next_function(function);
     if (find_supervisor(environment) && own_malloc(malloc_file, sizeof malloc_file) &&
         readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
-        first_pid = getpid();
-        report_process();
+        note_own_pid();
+        pthread_atfork(NULL, NULL, note_own_pid);
+        find_lost_setting(environment);
+        remember_witness();
+        report_process("started");
     }
     errno = saved;
 }
 
 __attribute__((destructor)) static void end(void)
 {
-    report_driver(getpid());
+    report_own_driver();
 }

@@ -18,7 +18,9 @@
     X(execve)                                                                                      \
     X(execvpe)                                                                                     \
     X(fexecve)                                                                                     \
-    X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(wait4) X(waitid) X(kill) X(dlclose) X(_exit)
+    X(posix_spawn)                                                                                 \
+    X(posix_spawnp)                                                                                \
+    X(system) X(popen) X(wait4) X(waitid) X(kill) X(dlclose) X(_exit) X(quick_exit) X(sigaction)
 #define AS_INDEX(function) NEXT_##function,
 enum wrapped { WRAPPED(AS_INDEX) WRAPPED_COUNT };
 
@@ -29,7 +31,13 @@ void *next_function(enum wrapped function);
 /* Reports the driver's libraries that `owner` has loaded: this process, or a fork of it. */
 void report_driver(pid_t owner);
 
-/* Whether this process started by exec, and is no fork or vfork of one that did. */
-bool is_first_of_its_program(void);
+/* Reports the same of this process, unless it is the child of a vfork and has only borrowed them.
+ */
+void report_own_driver(void);
+
+/* The value after `prefix`, which is "NAME=", or NULL. */
+const char *variable_in(char *const *environment, const char *prefix);
+
+void remember_witness(void);
 
 #pragma GCC visibility pop

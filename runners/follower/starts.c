@@ -12,24 +12,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *variable(char *const *environment, const char *prefix)
-{
-    for (; environment && *environment; environment++)
-        if (strncmp(*environment, prefix, strlen(prefix)) == 0)
-            return *environment + strlen(prefix);
-    return NULL;
-}
-
 static bool keeps_follower(char *const *environment)
 {
-    const char *preload = variable(environment, "LD_PRELOAD=");
-    return preload && strstr(preload, FOLLOWER_FILE) && variable(environment, TRIAL_VARIABLE "=");
+    const char *preload = variable_in(environment, "LD_PRELOAD=");
+    return preload && strstr(preload, FOLLOWER_FILE) &&
+           variable_in(environment, TRIAL_VARIABLE "=");
 }
 
 static void look_at(const char *name, bool by_search, char *const *environment)
 {
     int saved = errno;
-    const char *search = variable(environ, "PATH=");
+    const char *search = variable_in(environ, "PATH=");
     char path[PATH_MAX];
     if (find_executable(name, by_search ? (search ? search : "/bin:/usr/bin") : NULL, path,
                         sizeof path)) {
@@ -47,11 +40,9 @@ static void look_at(const char *name, bool by_search, char *const *environment)
     errno = saved;
 }
 
-/* A child that execs has only its parent's driver, which the parent reports. */
 static void before_exec(const char *name, bool by_search, char *const *environment)
 {
-    if (is_first_of_its_program())
-        report_driver(getpid());
+    report_own_driver();
     look_at(name, by_search, environment);
 }
 

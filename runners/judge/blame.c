@@ -102,7 +102,9 @@ static value *where_glibc_fails(const value *cell, const struct controls *found)
                                            text_at(found->allocators.passing, "allocator")));
     if (has_text(cell, "kind", "control") || found->no_cuda.fails)
         return verdict("platform", format("it fails under glibc, with no CUDA"));
-    return verdict("undecided", format("it fails under glibc, so CUDA or the platform"));
+    return verdict("undecided",
+                   format("it fails under glibc, so %sCUDA or the platform",
+                          has_text(cell, "kind", "workload") ? "the program itself, " : ""));
 }
 
 static value *where_glibc_passes(const value *cell, const struct controls *found)

@@ -57,6 +57,16 @@ static value *without_hosts(const char *original, const value *headers)
     return new_text(text);
 }
 
+static bool names_secret(const char *token, int length)
+{
+    static const char *const words[] = {"token", "key", "pass", "secret", "auth"};
+    OWNED char *name = format("%.*s", length, token);
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}
+
 /* Cuts a path, relative ones too, and hides the value of a variable, as in `env TOKEN=x`. */
 static char *public_token(const char *token)
 {
@@ -64,6 +74,10 @@ static char *public_token(const char *token)
     if (name && token[name] == '=')
         return format("%.*s=...", name, token);
     int option = (int)strcspn(token, "=/");
+    if (token[option] == '=' && names_secret(token, option))
+        return format("%.*s=...", option, token);
+    if (strstr(token, "://"))
+        return format("%.*s://...", (int)(strstr(token, "://") - token), token);
     option = token[option] == '=' ? option + 1 : 0;
     OWNED char *path = format("%s", token + option);
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
@@ -106,6 +120,12 @@ static value *public_cell(const value *cell, const value *headers)
         OWNED char *text = public_word(text_of(word));
         push(list_at(kept, "command"), without_hosts(text, headers));
     }
+    EACH (word, field(cell, "client")) {
+        OWNED char *text = public_word(text_of(word));
+        push(list_at(kept, "client"), without_hosts(text, headers));
+    }
+    if (field(cell, "ready"))
+        set(kept, "ready", without_hosts(text_at(cell, "ready"), headers));
     /* A workload's replay would repeat its command, uncut. */
     if (!has_text(cell, "kind", "workload")) {
         OWNED char *replay = cleaned_command(text_at(cell, "replay"));

@@ -87,6 +87,12 @@ static void write_steps(FILE *out, const value *facts)
                    "The reporter's own program, with paths cut to their last part. It ran with "
                    "the allocator and the settings below.",
                    command);
+    OWNED char *client = joined(field(cell, "client"), " ");
+    if (field(cell, "ready"))
+        write_line(out, "It is a server, and gets SIGTERM after any client, once it has printed:",
+                   text_at(cell, "ready"));
+    if (*client)
+        write_line(out, "Its client, which ran without the allocator:", client);
     if (field(cell, "replay"))
         write_line(out, "In a checkout of allocmatrix:", text_at(cell, "replay"));
 }

@@ -20,7 +20,7 @@ static const char *const cell_fields[] = {
     "kind", "needs", "allocator_version", "toolkit_version", "libcuda_version", "gpu", "duration",
     "timeout", "hashes", "settings", "image_digest", "gpu_passing", "fingerprint", "verdict",
     "reason", "not_tested", "trials", "failures", "confirming", "metrics", "controls",
-    "measures", "no_cuda_control", "settings_check", "command", "try_words",
+    "measures", "no_cuda_control", "settings_check", "command", "ready", "client", "try_words",
     "allocator_family", NULL};
 // clang-format on
 static const char *const outcome_fields[] = {"signature", "outcome", "code",       "phase",
