@@ -6,7 +6,8 @@ import pytest
 
 from allocmatrix.errors import BadInput
 from allocmatrix.packages import Wanted
-from allocmatrix.plan import Request, make_plan
+from allocmatrix.plan import Request
+from allocmatrix.planner import make_plan
 from harness import ROOT, store
 
 

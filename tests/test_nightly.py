@@ -6,7 +6,8 @@ import shutil
 import pytest
 import yaml
 
-from allocmatrix.plan import Request, make_plan
+from allocmatrix.plan import Request
+from allocmatrix.planner import make_plan
 from harness import DOUBLES, ROOT, call
 
 CELLS = ("--case", "loading/dlopen_*", "--driver", "compat-595")

@@ -10,7 +10,8 @@ from allocmatrix import known_issues
 from allocmatrix.catalogue import read_cases
 from allocmatrix.errors import BadInput
 from allocmatrix.matrix import read_matrix
-from allocmatrix.plan import Request, make_plan
+from allocmatrix.plan import Request
+from allocmatrix.planner import make_plan
 from harness import ROOT
 
 CLEAN = """\

@@ -10,7 +10,8 @@ from typing import Any
 from allocmatrix.build import built
 from allocmatrix.files import say
 from allocmatrix.options import launcher
-from allocmatrix.plan import Cell, Effort, Plan, keep_only
+from allocmatrix.plan import Cell, Effort, Plan
+from allocmatrix.planner import keep_only
 from allocmatrix.sweep import exit_code, judge, run_cells
 
 _FEWEST_TRIALS, _MOST_TRIALS = 3, 100

@@ -25,7 +25,8 @@ from allocmatrix.images import build_images
 from allocmatrix.matrix import AXES, HOST
 from allocmatrix.options import launcher, plan_without_cells
 from allocmatrix.packages import Store
-from allocmatrix.plan import Plan, make_plan
+from allocmatrix.plan import Plan
+from allocmatrix.planner import make_plan
 from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
 from allocmatrix.sweep import exit_code, judge, run_cells

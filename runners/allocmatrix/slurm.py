@@ -17,7 +17,8 @@ from allocmatrix.bundle import write_unpacked
 from allocmatrix.errors import BadInput, NoAnswer
 from allocmatrix.files import say
 from allocmatrix.matrix import Matrix, Nightly
-from allocmatrix.plan import Plan, require_shards
+from allocmatrix.plan import Plan
+from allocmatrix.planner import require_shards
 from allocmatrix.report import merge
 from allocmatrix.sweep import exit_code
 

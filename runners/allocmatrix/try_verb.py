@@ -15,7 +15,8 @@ from allocmatrix.errors import BadInput
 from allocmatrix.files import say
 from allocmatrix.matrix import HOST, NAME, Matrix, read_matrix
 from allocmatrix.options import launcher
-from allocmatrix.plan import Request, make_plan
+from allocmatrix.plan import Request
+from allocmatrix.planner import make_plan
 from allocmatrix.sweep import exit_code, judge, run_cells
 from allocmatrix.workloads import (
     AREA,

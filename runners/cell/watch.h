@@ -1,0 +1,39 @@
+/* Following a trial that has started: its output, its reports and its endings, up to the deadline.
+ */
+#pragma once
+
+#include "process.h"
+#include "protocol.h"
+
+/* One read empties a pipe of the default size with 64 KiB pages too. */
+enum { READ_SIZE = 1 << 20 };
+
+struct watch {
+    const struct launch *launch;
+    struct observation *seen;
+    char *folder;
+    int output;
+    int compared; /* the output that is hashed; -1 if none is */
+    struct hasher *hasher;
+    struct server *server;
+    int reports;
+    int signals;
+    char *block;
+    char line[REPORT_LIMIT + 1];
+    size_t line_length;
+    double start;
+    double next_look;
+    bool first_ended;
+    bool ended;
+    bool tracing_set_up;
+    int interrupted;
+};
+
+/* Returns when the trial has ended or is interrupted, or its time is up. */
+void watch_until_end(struct watch *watch);
+
+/* Takes what is left in the pipes. */
+void watch_drain(struct watch *watch);
+
+/* Notes which of a workload's processes have the driver now. */
+void watch_look(struct watch *watch);
