@@ -19,7 +19,7 @@ OTHERS = ("a/b", "a/c")
 # Each is an allocator's name, with its standing and the fields of its cell a/it.
 STANDINGS = {
     "works": {},
-    "works-with-a-hazard-of-glibcs": {
+    "caveats-for-a-hazard-of-glibcs": {
         "outcomes": failing(9),
         "kind": "hazard",
         "controls": [CRASHING],

@@ -19,7 +19,8 @@ static const char *status_words(const value *standing)
         {"unsupported", "unsupported"},
         {"not-tested", "not tested"},
     };
-    if (has_text(standing, "status", "works") && field(standing, "summary"))
+    bool all_shared = integer_at(standing, "failures") && !length_of(field(standing, "caveats"));
+    if (has_text(standing, "status", "caveats") && all_shared)
         return "works, with glibc's caveats";
     for (size_t i = 0; i < COUNT(words); i++)
         if (has_text(standing, "status", words[i][0]))

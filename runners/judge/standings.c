@@ -86,7 +86,7 @@ static const char *status_of(const struct tally *tally)
         return "broken";
     if (tally->shared_breakage || most_fail(tally->shared, tally->answered))
         return "broken-with-glibc";
-    return first_field(tally->own) || tally->invalid ? "caveats" : "works";
+    return tally->failures || tally->invalid ? "caveats" : "works";
 }
 
 /* One for each known issue, and one for each other case. What breaks a contract comes first. */
