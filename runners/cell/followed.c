@@ -25,11 +25,6 @@ void followed_release(struct followed *followed)
     json_object_put(followed->signalled);
 }
 
-static const char *next_field(char **rest)
-{
-    return *rest ? strsep(rest, "\t") : "";
-}
-
 /* A fork never reports its start, and is like its `relative`. */
 static void note_library(struct followed *followed, const char *pid, const value *relative,
                          const char *path)
@@ -183,8 +178,5 @@ value *followed_processes(const struct followed *followed)
     EACH_FIELD (entry, followed->by_pid)
         if (!field(VALUE(entry), "libcuda"))
             count_process(kinds, VALUE(entry));
-    value *processes = new_list();
-    EACH_FIELD (kind, kinds)
-        push(processes, shared(VALUE(kind)));
-    return processes;
+    return values_of(kinds);
 }

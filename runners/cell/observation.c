@@ -65,11 +65,6 @@ char *observation_log(const struct observation *seen)
     return printable(bytes, length);
 }
 
-static const char *next_field(char **rest)
-{
-    return *rest ? strsep(rest, "\t") : "";
-}
-
 static int next_number(char **rest)
 {
     return (int)strtol(next_field(rest), NULL, 10);

@@ -21,7 +21,7 @@ struct observation {
     bool in_child;    /* the signal was not that of the first process */
     bool timed_out;
     bool is_over;        /* what ends from now on, the supervisor has ended */
-    const char *awaited; /* by then, in words */
+    const char *awaited; /* what a server had yet to do when time ran out, in words */
     bool through_tool;
     char *sanitizer_log; /* NULL if there is none */
     const char *phase;   /* load, run or exit */

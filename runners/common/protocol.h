@@ -12,10 +12,10 @@
  *
  * and from the follower, in every process of a user's program:
  *
- *   started     PID MALLOC SETTING PROGRAM  that file serves its malloc; it lacks that setting, if
- * any process     PID MALLOC SETTING PROGRAM  the same, of one that has started before or is a fork
- *   driver      PID OWNER FILE              OWNER, which is PID or a process like it, has FILE
- * loaded unfollowed  static|environment PROGRAM  this is about to start where no preload reaches it
+ *   started     PID MALLOC SETTING PROGRAM  that file serves its malloc; SETTING is one it lacks
+ *   process     PID MALLOC SETTING PROGRAM  the same, of one that has started before or is a fork
+ *   driver      PID OWNER FILE              OWNER, which is PID or a process like it, loaded FILE
+ *   unfollowed  static|environment PROGRAM  this is about to start where no preload reaches it
  *   signalled   PID                         it is being ended on purpose; 0 for a group
  *   ended       PID STATUS                  a child has ended badly, with this status of wait()
  *

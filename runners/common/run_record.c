@@ -173,9 +173,7 @@ static int by_id(const void *left, const void *right)
 
 value *cells_in_order(const value *cells)
 {
-    value *list = new_list();
-    EACH_FIELD (entry, cells)
-        push(list, shared(VALUE(entry)));
+    value *list = values_of(cells);
     json_object_array_sort(list, by_id);
     return list;
 }
@@ -216,22 +214,16 @@ void run_record_append(const char *path, value *cell)
     close(file);
 }
 
-static void add_word(char **command, const char *word)
-{
-    OWNED char *quoted = shell_quoted(word);
-    append(command, " ", "%s", quoted);
-}
-
 char *replay_command(const value *header, const value *cell, const value *entry)
 {
     char *command = NULL;
     EACH (word, field(header, "command"))
-        add_word(&command, text_of(word));
+        append_word(&command, text_of(word));
     for (const char *const *axis = cell_axes; *axis; axis++) {
         if (has_text(cell, *axis, "none"))
             continue;
         append(&command, " ", "--%s", *axis);
-        add_word(&command, text_at(cell, *axis));
+        append_word(&command, text_at(cell, *axis));
     }
     if (field(cell, "duration"))
         append(&command, " ", "--duration %g", number_at(cell, "duration"));
@@ -243,6 +235,6 @@ char *replay_command(const value *header, const value *cell, const value *entry)
     if (integer_at(cell, "failures") && integer_at(cell, "failures") < integer_at(cell, "trials"))
         append(&command, " ", "--trials %" PRId64, integer_at(cell, "trials"));
     EACH (word, field(cell, "try_words"))
-        add_word(&command, text_of(word));
+        append_word(&command, text_of(word));
     return command;
 }

@@ -73,6 +73,11 @@ bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *next_field(char **rest)
+{
+    return *rest ? strsep(rest, "\t") : "";
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -264,4 +269,10 @@ char *shell_quoted(const char *word)
     }
     *end = '\'';
     return quoted;
+}
+
+void append_word(char **command, const char *word)
+{
+    OWNED char *quoted = shell_quoted(word);
+    append(command, " ", "%s", quoted);
 }

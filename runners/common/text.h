@@ -37,6 +37,9 @@ bool starts_with(const char *text, const char *prefix);
 const char *base_name(const char *path);
 char *folder_of(const char *path);
 
+/* Cuts the next tab-separated field off `*rest`; "" once none is left. */
+const char *next_field(char **rest);
+
 /* With links resolved, or as it is if that fails. */
 char *resolved_path(const char *path);
 
@@ -66,3 +69,6 @@ char *without_addresses(const char *text);
 time_t time_in(const char *text);
 
 char *shell_quoted(const char *word);
+
+/* Extends `*command`, which may be NULL, by `word` as a shell reads it. */
+void append_word(char **command, const char *word);

@@ -163,6 +163,21 @@ void push_once(value *list, const char *text)
         push(list, new_text(text));
 }
 
+void push_text_if(value *list, bool applies, char *text)
+{
+    if (applies)
+        push(list, new_text(text));
+    free(text);
+}
+
+value *values_of(const value *object)
+{
+    value *list = new_list();
+    EACH_FIELD (entry, object)
+        push(list, shared(VALUE(entry)));
+    return list;
+}
+
 void copy_fields(value *to, const value *from, const char *const *keys)
 {
     for (; *keys; keys++)

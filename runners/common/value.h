@@ -66,6 +66,12 @@ void increase(value *object, const char *key, int64_t amount);
 void push(value *list, value *item);
 void push_once(value *list, const char *text);
 
+/* Adds `text` if `applies`, and frees it either way. */
+void push_text_if(value *list, bool applies, char *text);
+
+/* A new list of the values of `object`. */
+value *values_of(const value *object);
+
 /* Copies the named fields; `keys` ends with NULL. */
 void copy_fields(value *to, const value *from, const char *const *keys);
 

@@ -78,10 +78,8 @@ static void write_steps(FILE *out, const value *facts)
             writer->details(out, field(step, "lines"));
     }
     OWNED char *command = NULL;
-    EACH (word, field(cell, "command")) {
-        OWNED char *quoted = shell_quoted(text_of(word));
-        append(&command, " ", "%s", quoted);
-    }
+    EACH (word, field(cell, "command"))
+        append_word(&command, text_of(word));
     if (command)
         write_line(out,
                    "The reporter's own program, with paths cut to their last part. It ran with "

@@ -169,10 +169,8 @@ static char *command_of(const value *product, const struct launcher *launcher)
         push(words, shared(word));
 
     char *command = NULL;
-    EACH (word, words) {
-        OWNED char *quoted = shell_quoted(text_of(word));
-        append(&command, " ", "%s", quoted);
-    }
+    EACH (word, words)
+        append_word(&command, text_of(word));
     return command;
 }
 

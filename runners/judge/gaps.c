@@ -183,14 +183,6 @@ static void examine(struct search *search, const value *pair)
             want(search, pair, side, trials[side]);
 }
 
-/* Takes over `sentence`. */
-static void give_reason(value *reasons, bool applies, char *sentence)
-{
-    if (applies)
-        push(reasons, new_text(sentence));
-    free(sentence);
-}
-
 /* Where no record shows which cells there are, the matrix's suite has to. */
 static void want_selection(const struct search *search)
 {
@@ -232,14 +224,14 @@ static bool find_unanswered(const struct search *search, const value *pairs, val
     size_t before = length_of(reasons);
     EACH_FIELD (axis, selection)
         EACH (glob, VALUE(axis))
-            give_reason(reasons, !is_answered(pairs, KEY(axis), glob, NULL),
-                        format("--%s %s has no cell with an answer on %s", KEY(axis), text_of(glob),
-                               name_of(search, FROM)));
+            push_text_if(reasons, !is_answered(pairs, KEY(axis), glob, NULL),
+                         format("--%s %s has no cell with an answer on %s", KEY(axis),
+                                text_of(glob), name_of(search, FROM)));
     EACH (name, length_of(reasons) == before ? field(selection, "case") : NULL)
         EACH (allocator, field(selection, "allocator"))
-            give_reason(reasons, !is_answered(pairs, "case", name, allocator),
-                        format("%s has no answer under %s on %s", text_of(name), text_of(allocator),
-                               name_of(search, FROM)));
+            push_text_if(reasons, !is_answered(pairs, "case", name, allocator),
+                         format("%s has no answer under %s on %s", text_of(name),
+                                text_of(allocator), name_of(search, FROM)));
     return length_of(reasons) > before;
 }
 
@@ -249,9 +241,9 @@ static void explain(const struct search *search, const value *pairs, value *reas
     const char *to = name_of(search, TO);
     OWNED char *on_record = joined(search->sides->on_record, ", ");
     for (enum side side = FROM; side <= TO; side++)
-        give_reason(reasons, !search->sides->named[side],
-                    format("no record has the %s %s; on record: %s", question->axis,
-                           question->asked[side], *on_record ? on_record : "none"));
+        push_text_if(reasons, !search->sides->named[side],
+                     format("no record has the %s %s; on record: %s", question->axis,
+                            question->asked[side], *on_record ? on_record : "none"));
     if (length_of(reasons) && !length_of(search->wanted))
         want_selection(search);
     if (length_of(reasons))
@@ -272,17 +264,17 @@ static void explain(const struct search *search, const value *pairs, value *reas
     phrases[OLD_SOURCES] = format("stale, the case has since run from other sources");
     for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
         OWNED char *cells = counted(search->counts[gap], "cell");
-        give_reason(reasons, search->counts[gap], format("%s: %s", cells, phrases[gap]));
+        push_text_if(reasons, search->counts[gap], format("%s: %s", cells, phrases[gap]));
         free(phrases[gap]);
     }
     OWNED char *halves = counted(search->half_upgrades, "cell");
-    give_reason(
+    push_text_if(
         reasons, search->half_upgrades,
         format("%s: no run on the kernel module of %s; --user-mode-only accepts that", halves, to));
     if (find_unanswered(search, pairs, reasons) || (!search->compared && !length_of(reasons)))
         want_selection(search);
-    give_reason(reasons, !search->compared && !length_of(reasons),
-                format("no cell has an answer on both sides"));
+    push_text_if(reasons, !search->compared && !length_of(reasons),
+                 format("no cell has an answer on both sides"));
 }
 
 struct gaps gaps_of(const struct question *question, const struct sides *sides, const value *pairs)

@@ -37,11 +37,6 @@ static value *part(const struct packing *packing, value *content)
     return key;
 }
 
-static char *identity(const value *cell)
-{
-    return format("%s %s", text_at(cell, "id"), text_at(cell, "fingerprint"));
-}
-
 /* How the heat map draws it. */
 static const char *look_of(const value *cell)
 {
@@ -134,7 +129,7 @@ static value *packed_cell(const struct packing *packing, const value *cell)
     OWNED char *file = format("%.*s", (int)(anchor - evidence), evidence);
     value *run = FIELDS(cell, "last_run", "date");
     set_text(run, "file", file);
-    OWNED char *name = identity(cell);
+    OWNED char *name = cell_key(cell);
 
     value *line = new_list();
     push(line, new_text(key_for(packing->cell_keys, name, CELL_KEY)));
@@ -155,7 +150,7 @@ static value *packed_cell(const struct packing *packing, const value *cell)
 
 static const char *side_key(const struct packing *packing, const value *side)
 {
-    OWNED char *name = identity(side);
+    OWNED char *name = cell_key(side);
     const char *key = known_key(packing->cell_keys, name);
     return key ? key : "";
 }

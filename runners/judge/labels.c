@@ -105,9 +105,7 @@ static int by_order(const void *left, const void *right)
 
 value *sorted_values(const value *object)
 {
-    value *list = new_list();
-    EACH_FIELD (entry, object)
-        push(list, shared(VALUE(entry)));
+    value *list = values_of(object);
     json_object_array_sort(list, by_order);
     return list;
 }

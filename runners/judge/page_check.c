@@ -84,13 +84,6 @@ static void write_summary(const struct page *page, const value *verdict)
     }
 }
 
-static void add_detail(value *lines, bool applies, char *text)
-{
-    if (applies)
-        push(lines, new_text(text));
-    free(text);
-}
-
 static void write_cell(const struct page *page, const value *cell)
 {
     const value *to = field(cell, "to");
@@ -104,15 +97,15 @@ static void write_cell(const struct page *page, const value *cell)
     HELD value *lines = new_list();
     bool fails = integer_at(to, "failures");
     bool is_news = fails && state <= STATE_SUSPECT;
-    add_detail(lines, is_news, format("%s", text_at(to, "reason")));
-    add_detail(lines, is_news && field(cell, "interleaved") && !flag_at(cell, "interleaved"),
-               format("the two sides ran at different times, and the rate of a race drifts"));
-    add_detail(lines, fails && blame,
-               format("blame: %s; %s", text_at(blame, "on"), text_at(blame, "because")));
-    add_detail(lines, fails && field(cell, "known_issue"),
-               format("known issue %s. Workaround: %s", text_at(cell, "known_issue"),
-                      text_at(cell, "workaround")));
-    add_detail(lines, state <= STATE_WORSE, format("replay: %s", text_at(to, "replay")));
+    push_text_if(lines, is_news, format("%s", text_at(to, "reason")));
+    push_text_if(lines, is_news && field(cell, "interleaved") && !flag_at(cell, "interleaved"),
+                 format("the two sides ran at different times, and the rate of a race drifts"));
+    push_text_if(lines, fails && blame,
+                 format("blame: %s; %s", text_at(blame, "on"), text_at(blame, "because")));
+    push_text_if(lines, fails && field(cell, "known_issue"),
+                 format("known issue %s. Workaround: %s", text_at(cell, "known_issue"),
+                        text_at(cell, "workaround")));
+    push_text_if(lines, state <= STATE_WORSE, format("replay: %s", text_at(to, "replay")));
     if (length_of(lines))
         page->writer->details(page->out, lines);
 }

@@ -1,9 +1,9 @@
 #include "pairing.h"
 
+#include "blame.h"
 #include "cell_record.h"
 #include "conditions.h"
 #include "labels.h"
-#include "rates.h"
 #include "text.h"
 
 static const char *const side_keys[] = {[FROM] = "from", [TO] = "to"};
@@ -145,7 +145,7 @@ static value *failure_before(const value *to, const value *cells)
         if (integer_at(cell, "failures"))
             conditions_compare(cell, to, "driver", differences);
         if (integer_at(cell, "failures") && !length_of(differences) &&
-            !beyond_luck(chance_of_excess(rate_of(cell), rate_of(to))))
+            !passes_beyond_luck(to, cell))
             return cell;
     }
     return NULL;

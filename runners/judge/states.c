@@ -1,5 +1,6 @@
 #include "states.h"
 
+#include "blame.h"
 #include "cell_record.h"
 #include "metrics.h"
 #include "pairing.h"
@@ -122,7 +123,7 @@ static void settle_passing(value *pair)
         return;
     }
     char *because = rates_sentence(from, to);
-    bool is_fixed = beyond_luck(chance_of_excess(rate_of(from), rate_of(to)));
+    bool is_fixed = passes_beyond_luck(to, from);
     if (!is_fixed)
         append(&because, ", ", "too few trials to call it fixed");
     settle(pair, is_fixed ? STATE_FIXED : STATE_ALREADY_FAILING, because);
