@@ -68,12 +68,24 @@ bool cell_add_samples(value *cell, const value *more)
     return full && first_field(field(more, "metrics"));
 }
 
+void cell_add_proof(value *cell, const char *key, value *content)
+{
+    value *before = NULL;
+    if (json_object_object_get_ex(object_at(cell, "proof"), key, &before) && (before || !content))
+        return;
+    value *proof = copy_of(field(cell, "proof"));
+    set(proof, key, copy_of(content));
+    set(cell, "proof", proof);
+}
+
 void cell_add(value *cell, value *more)
 {
     add_outcomes(cell, more);
     add_controls(cell, more);
     cell_add_samples(cell, more);
-    fill_gaps(object_at(cell, "proof"), field(more, "proof"));
+    object_at(cell, "proof");
+    EACH_FIELD (entry, field(more, "proof"))
+        cell_add_proof(cell, KEY(entry), VALUE(entry));
     fill_gaps(cell, more);
     cell_sum_up(cell);
 }
@@ -88,15 +100,25 @@ static int worst_first(const void *left, const void *right)
     return order ? order : strcmp(text_at(a, "signature"), text_at(b, "signature"));
 }
 
-static void count_trials(value *totals, const value *outcomes, const char *counter)
+static int64_t count_of(const value *outcomes, const char *counter, bool failures_only)
 {
-    set_integer(totals, "trials", 0);
-    set_integer(totals, "failures", 0);
-    EACH (entry, outcomes) {
-        increase(totals, "trials", integer_at(entry, counter));
-        if (is_failure(outcome_at(entry, "outcome")))
-            increase(totals, "failures", integer_at(entry, counter));
-    }
+    int64_t sum = 0;
+    EACH (entry, outcomes)
+        if ((!failures_only || is_failure(outcome_at(entry, "outcome"))) &&
+            __builtin_add_overflow(sum, integer_at(entry, counter), &sum))
+            return INT64_MAX;
+    return sum;
+}
+
+static void count_trials(value *cell, const value *outcomes)
+{
+    set_integer(cell, "trials", count_of(outcomes, "count", false));
+    set_integer(cell, "failures", count_of(outcomes, "count", true));
+    HELD value *confirming = new_object();
+    set_integer(confirming, "trials", count_of(outcomes, "confirming", false));
+    set_integer(confirming, "failures", count_of(outcomes, "confirming", true));
+    if (!json_object_equal(confirming, field(cell, "confirming")))
+        set(cell, "confirming", shared(confirming));
 }
 
 void cell_sum_up(value *cell)
@@ -109,8 +131,7 @@ void cell_sum_up(value *cell)
         set_text(cell, "verdict", outcome_name(verdict));
         set_text(cell, "reason", text_at(worst, is_failure(verdict) ? "signature" : "message"));
     }
-    count_trials(cell, outcomes, "count");
-    count_trials(object_at(cell, "confirming"), outcomes, "confirming");
+    count_trials(cell, outcomes);
 }
 
 char *cell_key(const value *cell)

@@ -15,7 +15,10 @@ void cell_adopt_host(value *cell, const value *header);
 /* Adds the counts and evidence of `more` to `cell`. Both must have the same fingerprint. */
 void cell_add(value *cell, value *more);
 
-/* The same for the samples alone. Returns whether the cell now keeps as many as it ever will. */
+/* Fills a gap in its proof, which other cells may share (compact.h). */
+void cell_add_proof(value *cell, const char *key, value *content);
+
+/* Adds the samples alone. Returns whether the cell now keeps as many as it ever will. */
 bool cell_add_samples(value *cell, const value *more);
 
 /* Derives `verdict`, `reason`, `trials`, `failures` and `confirming` from `outcomes`. A cell

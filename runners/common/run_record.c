@@ -1,6 +1,7 @@
 #include "run_record.h"
 
 #include "cell_record.h"
+#include "compact.h"
 #include "protocol.h"
 #include "text.h"
 
@@ -132,21 +133,30 @@ value *run_record_scan(const char *path, const struct cell_taker *taker, value *
     return fault ? NULL : shared(header);
 }
 
-static const char *add_line(void *cells, const char *line, long number)
+struct collection {
+    value *cells;
+    value *pool;
+};
+
+static const char *add_line(void *context, const char *line, long number)
 {
     (void)number;
+    const struct collection *collection = context;
     const char *fault;
-    HELD value *cell = run_record_cell(line, &fault);
+    HELD value *parsed = run_record_cell(line, &fault);
+    HELD value *cell = compacted(parsed, collection->pool);
     if (cell)
-        cells_add(cells, cell);
+        cells_add(collection->cells, cell);
     return fault;
 }
 
 struct run_record run_record_read(const char *path)
 {
     struct run_record record = {.cells = new_object(), .problems = new_list()};
+    HELD value *pool = new_object();
+    struct collection collection = {record.cells, pool};
     record.header =
-        run_record_scan(path, &(struct cell_taker){add_line, record.cells}, record.problems);
+        run_record_scan(path, &(struct cell_taker){add_line, &collection}, record.problems);
     return record;
 }
 
@@ -186,8 +196,10 @@ void run_record_write(const char *path, const struct run_record *record)
     HELD value *cells = cells_in_order(record->cells);
     set_integer(record->header, "cells", (int64_t)length_of(cells));
     fprintf(lines, "%s\n", one_line(record->header));
-    EACH (cell, cells)
-        fprintf(lines, "%s\n", one_line(cell));
+    EACH (cell, cells) {
+        OWNED char *line = line_of(cell);
+        fprintf(lines, "%s\n", line);
+    }
     fclose(lines);
     write_file(path, contents);
 }

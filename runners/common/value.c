@@ -130,12 +130,16 @@ void set(value *object, const char *key, value *content)
 
 void set_text(value *object, const char *key, const char *text)
 {
-    set(object, key, text && *text ? new_text(text) : NULL);
+    if (!text || !*text || !has_text(object, key, text))
+        set(object, key, text && *text ? new_text(text) : NULL);
 }
 
 void set_integer(value *object, const char *key, int64_t number)
 {
-    set(object, key, allocated(json_object_new_int64(number)));
+    /* The one that is there may be shared (compact.h), and so take no room. */
+    const value *before = field(object, key);
+    if (!json_object_is_type(before, json_type_int) || json_object_get_int64(before) != number)
+        set(object, key, allocated(json_object_new_int64(number)));
 }
 
 void set_flag(value *object, const char *key, bool flag)
@@ -203,11 +207,44 @@ const char *one_line(value *content)
     return json_object_to_json_string_ext(content, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
+char *line_of(value *content)
+{
+    HELD value *wrapper = new_list();
+    push(wrapper, shared(content));
+    const char *text = one_line(wrapper);
+    return allocated(strndup(text + 1, strlen(text) - 2));
+}
+
 const char *indented(value *content)
 {
     return json_object_to_json_string_ext(content, JSON_C_TO_STRING_NOSLASHESCAPE |
                                                        JSON_C_TO_STRING_PRETTY |
                                                        JSON_C_TO_STRING_SPACED);
+}
+
+static void write_at_depth(FILE *out, value *content, const char *margin)
+{
+    HELD value *wrapper = new_list();
+    push(wrapper, shared(content));
+    /* Without the wrapper's "[\n" and "\n]". Its items are one step in already. */
+    const char *text = indented(wrapper) + 2;
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+        fprintf(out, "\n%s%.*s", margin, (int)(end - text), text);
+}
+
+void write_indented(FILE *out, value *object, const char *long_list)
+{
+    HELD value *rest = new_object();
+    EACH_FIELD (entry, object)
+        if (!same(KEY(entry), long_list))
+            set(rest, KEY(entry), shared(VALUE(entry)));
+    const char *start = indented(rest);
+    fprintf(out, "%.*s,\n  \"%s\": [", (int)strlen(start) - 2, start, long_list);
+    EACH (item, field(object, long_list)) {
+        fputs(item_index ? "," : "", out);
+        write_at_depth(out, item, "  ");
+    }
+    fputs("\n  ]\n}\n", out);
 }
 
 char *joined(const value *list, const char *separator)

@@ -8,6 +8,7 @@
 #include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 typedef struct json_object value;
 
@@ -81,6 +82,12 @@ value *parse_object(const char *text);
 /* Text that lives as long as `content`. */
 const char *one_line(value *content);
 const char *indented(value *content);
+
+/* As one_line(), for one of many values: json-c would keep each text until its value's end. */
+char *line_of(value *content);
+
+/* As indented(), with the field `long_list` last, and its text never whole in memory. */
+void write_indented(FILE *out, value *object, const char *long_list);
 
 /* The words of `list`, with `separator` between them. The caller frees it. */
 char *joined(const value *list, const char *separator);

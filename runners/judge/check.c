@@ -66,8 +66,10 @@ static bool is_change(enum state state)
     return state <= STATE_SUSPECT || state == STATE_FIXED;
 }
 
+enum listing { EVERY_PAIR, BARE_PAIRS, CHANGES };
+
 static void add_cells(value *verdict, const struct question *question, const value *pairs,
-                      const value *issues, bool changes_only)
+                      const value *issues, enum listing listing)
 {
     HELD value *by_state = new_object();
     EACH (pair, pairs)
@@ -77,8 +79,8 @@ static void add_cells(value *verdict, const struct question *question, const val
     for (enum state state = 0; state < STATE_COUNT; state++) {
         const value *own = field(by_state, state_name(state));
         set_integer(counts, state_name(state), (int64_t)length_of(own));
-        EACH (pair, !changes_only || is_change(state) ? own : NULL)
-            push(cells, pair_entry(question, pair, issues));
+        EACH (pair, listing != CHANGES || is_change(state) ? own : NULL)
+            push(cells, listing == BARE_PAIRS ? shared(pair) : pair_entry(question, pair, issues));
     }
 }
 
@@ -147,7 +149,7 @@ value *check(const struct question *question, const struct findings *findings,
     set(verdict, "reasons", gaps.reasons);
     set(verdict, "commands", launcher ? commands_for(gaps.wanted, launcher) : new_list());
     add_scope(verdict, question, &sides, pairs);
-    add_cells(verdict, question, pairs, findings->issues, false);
+    add_cells(verdict, question, pairs, findings->issues, launcher ? EVERY_PAIR : BARE_PAIRS);
     add_answer(verdict);
     json_object_put(gaps.wanted);
     sides_release(&sides);
@@ -195,7 +197,7 @@ static value *change_of(const struct question *question, const struct findings *
     set_text(change, "from", question->asked[FROM]);
     set_text(change, "to", question->asked[TO]);
     set_flag(change, "user_mode_only", user_mode_only);
-    add_cells(change, question, compared, findings->issues, true);
+    add_cells(change, question, compared, findings->issues, CHANGES);
     return change;
 }
 
@@ -210,18 +212,18 @@ value *neighbour_changes(const struct findings *findings)
     return changes;
 }
 
-value *pairwise_checks(const struct findings *findings)
+void pairwise_checks(const struct findings *findings,
+                     void (*take)(void *context, const value *verdict), void *context)
 {
-    value *verdicts = new_list();
     HELD value *versions = driver_versions(findings->cells);
     size_t count = length_of(versions);
     size_t first = count > MOST_PAIRWISE_DRIVERS ? count - MOST_PAIRWISE_DRIVERS : 0;
     for (size_t from = first; from < count; from++) {
         for (size_t to = first; to < count; to++) {
             struct question question = between(item_at(versions, from), item_at(versions, to));
-            if (from != to)
-                push(verdicts, check(&question, findings, NULL));
+            HELD value *verdict = from == to ? NULL : check(&question, findings, NULL);
+            if (verdict)
+                take(context, verdict);
         }
     }
-    return verdicts;
 }

@@ -10,7 +10,8 @@ struct findings {
     const value *problems; /* with the records */
 };
 
-/* The object that `check --json` prints. With no launcher it has no commands. */
+/* The object that `check --json` prints. With no launcher it has no commands, and its cells are
+ * the pairs of pairing.h. */
 value *check(const struct question *question, const struct findings *findings,
              const struct launcher *launcher);
 
@@ -18,5 +19,6 @@ value *check(const struct question *question, const struct findings *findings,
  * cells that ran alike on both, and lists those that are new, worse, suspect or fixed. */
 value *neighbour_changes(const struct findings *findings);
 
-/* The verdicts between any two of the newest drivers on record. */
-value *pairwise_checks(const struct findings *findings);
+/* Hands over the verdicts between any two of the newest drivers on record, one at a time. */
+void pairwise_checks(const struct findings *findings,
+                     void (*take)(void *context, const value *verdict), void *context);

@@ -2,11 +2,13 @@
 
 #include "html_assets.h"
 #include "html_data.h"
+#include "text.h"
 
 /* JSON has a < only inside strings. With none, no text can end the script or open a comment. */
 static void write_json(FILE *out, value *content)
 {
-    for (const char *at = one_line(content); *at; at++) {
+    OWNED char *text = line_of(content);
+    for (const char *at = text; *at; at++) {
         if (*at == '<')
             fputs("\\u003c", out);
         else
@@ -25,9 +27,9 @@ static void write_list(FILE *out, const char *name, const value *list)
     fputs("\n]", out);
 }
 
-void html_write(FILE *out, const value *report, const value *issues, const value *comparisons)
+void html_write(FILE *out, const value *report, const value *issues)
 {
-    HELD value *data = html_data(report, issues, comparisons);
+    HELD value *data = html_data(report, issues);
     fputs(html_before_data, out);
     EACH_FIELD (list, data) {
         fputs(list == first_field(data) ? "{" : ",\n", out);

@@ -1,6 +1,8 @@
 #include "html_data.h"
 
 #include "cell_record.h"
+#include "check.h"
+#include "compact.h"
 #include "html_clean.h"
 #include "html_keys.h"
 #include "labels.h"
@@ -19,6 +21,8 @@ struct packing {
     value *parts; /* what cells have in common, each once: [key, content] */
     value *part_keys;
     value *cell_keys;
+    value *comparisons;
+    value *pool;
 };
 
 /* Takes `content` over, and gives the key that stands for it. */
@@ -27,11 +31,12 @@ static value *part(const struct packing *packing, value *content)
     HELD value *held = content;
     const char *text = one_line(held);
     bool is_new = !known_key(packing->part_keys, text);
-    value *key = new_text(key_for(packing->part_keys, text, PART_KEY));
+    HELD value *fresh = new_text(key_for(packing->part_keys, text, PART_KEY));
+    value *key = compacted(fresh, packing->pool);
     if (is_new) {
         value *line = new_list();
         push(line, shared(key));
-        push(line, shared(held));
+        push(line, compacted(held, packing->pool));
         push(packing->parts, line);
     }
     return key;
@@ -156,8 +161,9 @@ static const char *side_key(const struct packing *packing, const value *side)
 }
 
 /* Its cells go into groups with one state and one reason, as pairs of keys: "from:to". */
-static value *packed_comparison(const struct packing *packing, const value *comparison)
+static void add_comparison(void *context, const value *comparison)
 {
+    const struct packing *packing = context;
     value *packed = FIELDS(comparison, "from", "to", "verdict", "headline", "user_mode_only",
                            "reasons", "notes", "changed", "same", "not_covered", "counts");
     HELD value *groups = new_object();
@@ -175,7 +181,7 @@ static value *packed_comparison(const struct packing *packing, const value *comp
     }
     EACH_FIELD (group, groups)
         push(list_at(packed, "groups"), part(packing, shared(VALUE(group))));
-    return packed;
+    push(packing->comparisons, packed);
 }
 
 /* An issue's own words are kept as they are: a path in them is no accident. */
@@ -205,11 +211,12 @@ static value *notes_of(const value *report)
     return notes;
 }
 
-value *html_data(const value *report, const value *issues, const value *comparisons)
+value *html_data(const value *report, const value *issues)
 {
     HELD value *part_keys = new_object();
     HELD value *cell_keys = new_object();
-    struct packing packing = {new_list(), part_keys, cell_keys};
+    HELD value *pool = new_object();
+    struct packing packing = {new_list(), part_keys, cell_keys, new_list(), pool};
     value *data = new_object();
     set(data, "notes", notes_of(report));
     set(data, "standings", cleaned(field(report, "standings")));
@@ -219,9 +226,9 @@ value *html_data(const value *report, const value *issues, const value *comparis
     set(data, "cells", new_list());
     EACH (cell, field(report, "cells"))
         push(field(data, "cells"), packed_cell(&packing, cell));
-    set(data, "comparisons", new_list());
-    EACH (comparison, comparisons)
-        push(field(data, "comparisons"), packed_comparison(&packing, comparison));
+    pairwise_checks(&(struct findings){field(report, "cells"), issues, NULL}, add_comparison,
+                    &packing);
+    set(data, "comparisons", packing.comparisons);
     set(data, "parts", packing.parts);
     return data;
 }

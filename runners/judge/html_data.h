@@ -4,4 +4,4 @@
 #include "value.h"
 
 /* An object of lists: `notes`, `standings`, `issues`, `comparisons`, `cells` and `parts`. */
-value *html_data(const value *report, const value *issues, const value *comparisons);
+value *html_data(const value *report, const value *issues);

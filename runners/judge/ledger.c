@@ -1,6 +1,7 @@
 #include "ledger.h"
 
 #include "cell_record.h"
+#include "compact.h"
 #include "labels.h"
 #include "repeats.h"
 #include "run_record.h"
@@ -9,6 +10,7 @@
 struct ledger {
     value *cells;
     value *places; /* where each id has a record */
+    value *pool;
     struct repeats *repeats;
     value *run;
     int64_t weight, device_cells, gpu_answers;
@@ -45,10 +47,11 @@ static void adopt_run(value *cell, const value *header, long line)
 }
 
 /* Returns the cell that it became part of, or NULL if later lines like it need the same care. */
-static value *add_whole(struct ledger *ledger, value *cell, long line)
+static value *add_whole(struct ledger *ledger, value *parsed, long line)
 {
     static const char *const dated[] = {"last_run", "last_verdict", "date", "evidence", NULL};
-    adopt_run(cell, field(ledger->run, "header"), line);
+    adopt_run(parsed, field(ledger->run, "header"), line);
+    HELD value *cell = compacted(parsed, ledger->pool);
     OWNED char *place = format("%s %s %s", text_at(cell, "id"), text_at(cell, "kernel_module"),
                                text_at(cell, "host_gpu"));
     bool has_newer = field(ledger->places, place);
@@ -95,9 +98,10 @@ value *ledger_of(const value *runs, value *problems)
 {
     value *cells = new_object();
     HELD value *places = new_object();
+    HELD value *pool = new_object();
     struct repeats *repeats = repeats_new();
     EACH (run, runs) {
-        struct ledger ledger = {cells, places, repeats, run, 0, 0, 0};
+        struct ledger ledger = {cells, places, pool, repeats, run, 0, 0, 0};
         struct cell_taker taker = {take_line, &ledger};
         json_object_put(run_record_scan(text_at(run, "path"), &taker, problems));
         set_integer(run, "weight", ledger.weight);

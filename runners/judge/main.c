@@ -1,11 +1,13 @@
 /* The judge: reads records, and says what they come to. */
 #include "bug_report.h"
+#include "cell_record.h"
 #include "check.h"
 #include "digest.h"
 #include "html.h"
 #include "ledger.h"
 #include "load.h"
 #include "merge.h"
+#include "metrics.h"
 #include "page.h"
 #include "parts.h"
 #include "publish.h"
@@ -46,6 +48,8 @@ static void read_cells(const struct request *request, struct records *records)
     time_t horizon = horizon_of(&request->question);
     HELD value *ledger = horizon ? ledger_since(records->runs, horizon, records->problems)
                                  : ledger_of(records->runs, records->problems);
+    EACH_FIELD (entry, same(request->format, "json") ? NULL : ledger)
+        drop_unshown_metrics(VALUE(entry));
     records->cells = merged_cells(ledger, request->issues);
     records->missing =
         asks_for(request, "run") ? new_list() : parts_missing(records->runs, request->labels);
@@ -86,13 +90,11 @@ static struct page page_for(const struct request *request, const char *form, FIL
 static void write_report(const struct request *request, const char *form, FILE *out, value *report)
 {
     if (same(form, "json")) {
-        fprintf(out, "%s\n", indented(report));
+        write_indented(out, report, "cells");
     } else if (same(form, "digest")) {
         digest_write(out, report);
     } else if (same(form, "html")) {
-        HELD value *comparisons =
-            pairwise_checks(&(struct findings){field(report, "cells"), request->issues, NULL});
-        html_write(out, report, request->issues, comparisons);
+        html_write(out, report, request->issues);
     } else {
         struct page page = page_for(request, form, out);
         page_write(&page, report);
@@ -165,6 +167,19 @@ static int answer_question(const struct request *request, const struct records *
     return (int)integer_at(verdict, "exit_code");
 }
 
+/* For --budget. A new failure is no evidence to rest on. */
+static int count_evidence(const value *cells)
+{
+    HELD value *trials = new_object();
+    EACH (cell, cells) {
+        OWNED char *key = cell_key(cell);
+        if (!flag_at(cell, "new_failure") && !cell_has_invalid(cell))
+            set_integer(trials, key, integer_at(cell, "trials"));
+    }
+    puts(one_line(trials));
+    return EXIT_NOTHING_NEW;
+}
+
 static int publish(const struct request *request, const struct records *records)
 {
     if (asks_for(request, "publish-changes")) {
@@ -191,6 +206,8 @@ static int judge(const struct request *request, struct records *records)
             request->selection,
             &(struct findings){records->cells, request->issues, records->problems},
             records->headers);
+    if (asks_for(request, "evidence"))
+        return count_evidence(records->cells);
     if (asks_for(request, "check"))
         return answer_question(request, records);
     if (asks_for(request, "tables") && request->publish_to)

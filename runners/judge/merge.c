@@ -52,8 +52,8 @@ static void annotate(value *cell, const value *issues)
 
     object_at(cell, "metrics");
     list_at(cell, "controls");
-    require_field(object_at(cell, "proof"), "malloc");
-    require_field(object_at(cell, "proof"), "libcuda");
+    cell_add_proof(cell, "malloc", NULL);
+    cell_add_proof(cell, "libcuda", NULL);
     require_field(cell, "reason");
     require_field(cell, "libcuda_version");
     require_field(cell, "gpu");

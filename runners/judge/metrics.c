@@ -55,6 +55,16 @@ static value *compared_metrics(const value *cell)
     return names;
 }
 
+void drop_unshown_metrics(value *cell)
+{
+    value *metrics = field(cell, "metrics");
+    for (struct lh_entry *next = first_field(metrics), *entry; (entry = next);) {
+        next = lh_entry_next(entry);
+        if (!same(KEY(entry), PEAK_RSS) && !contains(field(cell, "measures"), KEY(entry)))
+            json_object_object_del(metrics, KEY(entry));
+    }
+}
+
 value *metric_changes(const value *from, const value *to, double threshold)
 {
     value *changes = new_list();

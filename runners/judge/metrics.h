@@ -16,3 +16,6 @@ char *metric_sentence(const value *change);
 
 /* With as many digits as a reader needs. */
 char *short_number(double number);
+
+/* Frees the samples that only the JSON output has. */
+void drop_unshown_metrics(value *cell);

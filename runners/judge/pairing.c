@@ -2,6 +2,7 @@
 
 #include "blame.h"
 #include "cell_record.h"
+#include "compact.h"
 #include "conditions.h"
 #include "labels.h"
 #include "text.h"
@@ -28,6 +29,13 @@ static char *row_of(const struct question *question, const value *cell, const ch
     return row;
 }
 
+static value *branch(value *object, const char *key)
+{
+    if (!field(object, key))
+        set(object, key, object_for(1));
+    return field(object, key);
+}
+
 /* By row, then site, then side: lists of cells, newest first. */
 static value *sort_into_rows(const struct question *question, const struct sides *sides)
 {
@@ -36,7 +44,7 @@ static value *sort_into_rows(const struct question *question, const struct sides
         EACH (cell, sides->cells[side]) {
             OWNED char *row = row_of(question, cell, NULL);
             OWNED char *site = site_of(cell, question->axis);
-            push(list_at(object_at(object_at(rows, row), site), side_keys[side]), shared(cell));
+            push(list_at(branch(branch(rows, row), site), side_keys[side]), shared(cell));
         }
     }
     return rows;

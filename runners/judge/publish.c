@@ -15,13 +15,13 @@
 // clang-format off
 static const char *const header_fields[] = {
     "schema", "run", "started", "finished", "release", "suite", "confirm_trials", "seed",
-    "gpu_state", "gpu_problem", NULL};
+    "gpu_state", "gpu_problem", "keeper", "budget", NULL};
 static const char *const cell_fields[] = {
     "kind", "needs", "allocator_version", "toolkit_version", "libcuda_version", "gpu", "duration",
     "timeout", "hashes", "settings", "image_digest", "gpu_passing", "fingerprint", "verdict",
     "reason", "not_tested", "trials", "failures", "confirming", "metrics", "controls",
     "measures", "no_cuda_control", "settings_check", "command", "ready", "client", "try_words",
-    "allocator_family", NULL};
+    "allocator_family", "gpu_kept", NULL};
 // clang-format on
 static const char *const outcome_fields[] = {"signature", "outcome", "code",       "phase",
                                              "message",   "count",   "confirming", "seed",

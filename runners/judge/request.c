@@ -18,6 +18,7 @@ void die_of_usage(void)
         "         [--launcher=PROGRAM] [--run-option=WORD]... RECORDS\n"
         "       allocmatrix-judge publish|publish-changes --into=FOLDER RECORDS\n"
         "       allocmatrix-judge tables --into=FOLDER [--known=FILE] RECORDS\n"
+        "       allocmatrix-judge evidence [--known=FILE] RECORDS\n"
         "       allocmatrix-judge bug-facts [--known=FILE] [--select=AXIS=GLOB]... RECORDS\n"
         "       allocmatrix-judge bug-page <FACTS\n"
         "SHOWN: [--known=FILE] [--format=terminal|markdown|html|json] [--all] "
