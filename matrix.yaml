@@ -114,6 +114,8 @@ envs:
   unrelated: {UNRELATED_VARIABLE: 100}
   lazy-loading: {CUDA_MODULE_LOADING: LAZY}
   eager-loading: {CUDA_MODULE_LOADING: EAGER}
+  # Contexts are made faster with one hardware queue, which few programs run with.
+  fast-screen: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 
 # What a row gets for an axis that it leaves out. A selector on the command line replaces these.
 defaults:

@@ -28,7 +28,8 @@ foreach(library dw elf z bz2 lzma zstd)
   target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
 endforeach()
 
-add_executable(allocmatrix-probe "${runners}/probe/probe.c" "${runners}/probe/nvml.c")
+file(GLOB sources CONFIGURE_DEPENDS "${runners}/probe/*.c")
+add_executable(allocmatrix-probe ${sources})
 target_link_libraries(allocmatrix-probe PRIVATE dl)
 set_target_properties(allocmatrix-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
 

@@ -77,9 +77,10 @@ def test_a_large_plan_does_not_pass_for_a_trials_memory(bundle):
 
     plan = bundle / "plan.jsonl"
     small = plan.read_text()
+    header, line, *rest = small.splitlines(keepends=True)
     assert peak()[0] < 12_000
     try:
-        plan.write_text(small + small.splitlines(keepends=True)[1] * 6000)
+        plan.write_text("".join([header, *[line] * 30_000, *rest]))
         assert peak() is None
     finally:
         plan.write_text(small)

@@ -18,11 +18,11 @@ def run(harness, fake_driver, symptom, sick_at):
     sick = harness.folder / "sick"
     driver = fake_driver(SYMPTOM=symptom, SICK_FILE=json.dumps(str(sick)))
     settings = {"SICK_FILE": str(sick), "TALLY_FILE": f"{sick}.tally", "SICK_AT": sick_at}
-    matrix = harness.matrix(f"envs: {json.dumps({'e': settings})}\n")
+    matrix = harness.matrix(f"envs: {json.dumps({'ill': settings})}\n")
     bundle = harness.folder / "b.tar"
     cases = [f"--case=driver/{name}" for name in ("initialises", "sickens", "uses_device")]
-    # A bundle takes the cells in their order, where CTest goes by their earlier times.
-    assert harness("bundle", "--matrix", matrix, "--env=e", *cases, "-o", bundle).code == 0
+    # The order goes by the ids. With this env's name, `sickens` runs second.
+    assert harness("bundle", "--matrix", matrix, "--env=ill", *cases, "-o", bundle).code == 0
     script = "tar -xf b.tar && allocmatrix-bundle/run --json --jobs=1 --confirm-trials=60"
     return call("sh", "-c", script, cwd=harness.folder, env={"LD_LIBRARY_PATH": driver})
 
@@ -31,7 +31,7 @@ def run(harness, fake_driver, symptom, sick_at):
 def test_sickness_while_screening_leaves_the_rest_not_tested(harness, fake_driver, symptom, cause):
     result = run(harness, fake_driver, symptom, sick_at=1)
     assert result.code == 3
-    assert [cell["verdict"] for cell in result.cells()] == ["pass", "skip", "skip"]
+    assert sorted(cell["verdict"] for cell in result.cells()) == ["pass", "skip", "skip"]
     assert result.json["counts"]["not_tested"] == 2
     for cell in result.cells(verdict="skip"):
         assert cell["reason"].startswith("not tested: ")

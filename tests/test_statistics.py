@@ -114,10 +114,10 @@ def plan_lines(apart):
 @pytest.fixture
 def simulate(programs, harness):
     def nights(count, hosts, regressed_rate):
-        lines = (
+        header, *lines = (
             json.dumps(it, separators=(",", ":")) + "\n" for it in plan_lines(hosts == "apart")
         )
-        harness.write("plan.jsonl", "".join(lines))
+        harness.write("plan.jsonl", "".join([header, *sorted(lines)]))
         harness.write("known-issues.json", "{}")
         (harness.folder / "bin").mkdir()
         program = shutil.copy(programs / "nights", harness.folder / "bin")

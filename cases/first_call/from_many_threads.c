@@ -1,6 +1,7 @@
 /* Several threads can make the process's first CUDA call at the same moment.
  *
  * kind: contract
+ * needs: cold-gpu
  */
 #include "case.h"
 

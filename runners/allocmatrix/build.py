@@ -1,45 +1,35 @@
 """Prepares a build folder, and has CMake build it."""
 
 import contextlib
-import ctypes
+import itertools
 import os
-import re
 import shutil
-import signal
-import subprocess
-import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from tqdm import tqdm
 
 from allocmatrix import toolchain
 from allocmatrix.errors import NoAnswer
-from allocmatrix.files import ROOT, cache, locked, say, short_hash, write_if_changed
-from allocmatrix.matrix import HOST
+from allocmatrix.files import ROOT, cache, locked, short_hash, write_if_changed
+from allocmatrix.ordering import in_blocks
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan
 from allocmatrix.plan_cmake import require_usable, write_plan_cmake, write_toolchain
 from allocmatrix.plan_file import write_plan_file
+from allocmatrix.progress import follow, progress
 from allocmatrix.stage import Stage, fill_stage
 
-_PLAIN_PROGRESS_SECONDS = 10
+_WIDEST = 32
 
 
 @dataclass
 class Build:
     folder: Path
+    plan: Plan
     store: Store
     stage: Stage
-    lines: list[dict[str, Any]]  # of plan.jsonl
+    blocks: list[int]  # how many of the cells' tests each has, in their order
     cmake: Path = Path()  # the folder that holds cmake and ctest
-
-    @property
-    def has_platforms(self) -> bool:
-        return any(line["platform"] != HOST for line in self.lines)
 
     def program(self, name: str) -> Path:
         return self.stage.folder / "bin" / f"allocmatrix-{name}"
@@ -49,10 +39,8 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def end_with_parent() -> None:
-    """For a child: if we are killed, a sweep must not go on holding the GPU."""
-    set_parent_death_signal = 1
-    ctypes.CDLL(None).prctl(set_parent_death_signal, ctypes.c_ulong(signal.SIGTERM))
+def default_jobs() -> int:
+    return min(max(cores(), 2), _WIDEST)
 
 
 def prepare(plan: Plan, folder: Path, launcher: str) -> Build:
@@ -61,10 +49,12 @@ def prepare(plan: Plan, folder: Path, launcher: str) -> Build:
     require_usable(folder)
     store = Store(plan.matrix.path, plan.request.offline)
     stage = fill_stage(plan, store, folder / "stage")
-    lines = write_plan_file(plan, stage, launcher)
+    blocks = in_blocks(plan)
+    turns = {cell: turn for turn, cell in enumerate(itertools.chain(*blocks))}
+    write_plan_file(plan, stage, launcher, turns)
     write_toolchain(folder, toolchain.variables(store))
-    write_plan_cmake(folder, plan, stage)
-    return Build(folder, store, stage, lines)
+    write_plan_cmake(folder, plan, stage, turns)
+    return Build(folder, plan, store, stage, list(map(len, blocks)))
 
 
 @contextlib.contextmanager
@@ -78,7 +68,8 @@ def built(plan: Plan, launcher: str) -> Iterator[Build]:
         build.cmake = toolchain.cmake_folder(build.store)
         _configure(build)
         command = [str(build.cmake / "cmake"), "--build", str(folder), "--parallel", str(cores())]
-        _require(*follow(command, "Building", r"\[ *(\d+)(?:/(\d+)|%)\]"))
+        with progress("Building") as show:
+            _require(*follow(command, r"\[ *(\d+)(?:/(\d+)|%)\]", show))
         yield build
 
 
@@ -95,54 +86,10 @@ def _configure(build: Build) -> None:
     # CMake cannot change a folder's generator or compiler.
     (build.folder / "CMakeCache.txt").unlink(missing_ok=True)
     shutil.rmtree(build.folder / "CMakeFiles", ignore_errors=True)
-    _require(*follow(command, "Configuring", r"(?!)"))
+    _require(*follow(command))
     write_if_changed(stamp, setup)
 
 
-def _require(code: int, output: list[str]) -> None:
-    if code:
-        raise NoAnswer("the build failed:\n" + "".join(output[-60:]).rstrip())
-
-
-def follow(
-    command: Sequence[str | Path], title: str, progress: str, extra: dict[str, str] | None = None
-) -> tuple[int, list[str]]:
-    """Runs a tool and shows its progress in place of its output, which is returned with its code.
-
-    `progress` finds how many steps are done, and of how many if not of 100.
-    """
-    # The caller's own preloaded allocator has no business in the compiler.
-    environment = {name: text for name, text in os.environ.items() if name != "LD_PRELOAD"}
-    output = []
-    bar: tqdm[Any] | None = None
-    shown = time.monotonic()
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=environment | {"NINJA_STATUS": "[%f/%t] "} | (extra or {}),
-        errors="replace",
-        preexec_fn=end_with_parent,  # noqa: PLW1509
-    ) as tool:
-        try:
-            for line in tool.stdout or ():
-                output.append(line)
-                found = re.match(progress, line)
-                if not found or "Re-" in line or "Built target" in line:
-                    continue
-                done, total = int(found[1]), int(found[2] or 100)
-                if sys.stderr.isatty():
-                    bar = tqdm(desc=title, leave=False, unit="") if bar is None else bar
-                    bar.total = total
-                    bar.update(done - bar.n)
-                elif done == total or time.monotonic() - shown >= _PLAIN_PROGRESS_SECONDS:
-                    say(f"{title}: {done}/{total}")
-                    shown = time.monotonic()
-        except BaseException:
-            tool.terminate()
-            raise
-        finally:
-            if bar is not None:
-                bar.close()
-    return tool.returncode, output
+def _require(has_succeeded: bool, output: str) -> None:
+    if not has_succeeded:
+        raise NoAnswer(f"the build failed:\n{output}")

@@ -15,6 +15,7 @@ from allocmatrix import toolchain
 from allocmatrix.build import Build
 from allocmatrix.errors import BadInput
 from allocmatrix.files import ROOT, say
+from allocmatrix.plan_file import planned_lines
 
 TOP = "allocmatrix-bundle"
 PART_LIMIT = 1000
@@ -52,7 +53,7 @@ def _contents(build: Build) -> dict[str, Path]:
     stage = build.stage
     folders = {"bin", "lib", *(f"drivers/{name}" for name in stage.drivers)}
     files = {"plan.jsonl", "known-issues.json"}
-    for line in build.lines:
+    for line in planned_lines(stage):
         if "unavailable" not in line:
             folders.update(line["library_path"])
             files.update(filter(None, [line["program"]]))

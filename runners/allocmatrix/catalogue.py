@@ -15,7 +15,7 @@ KINDS = ("contract", "hazard", "control")
 PARTS = ("cublas", "nvrtc", "nvjitlink", "nvcc")  # of a toolkit
 _OF_THE_GPU = ("device", "every-device", "two-devices", "quiet-gpu", "faults-gpu", "nvml")
 _FEATURES = ("memory-pools", "host-register", "managed-memory", "virtual-memory")
-NEEDS = (*_OF_THE_GPU, *_FEATURES, *PARTS)
+NEEDS = (*_OF_THE_GPU, "cold-gpu", *_FEATURES, *PARTS)
 _IMPLIED = {"two-devices": "every-device", "every-device": "quiet-gpu", "faults-gpu": "quiet-gpu"}
 _WORDS: dict[str, tuple[str, ...] | None] = {
     "kind": KINDS,
@@ -47,6 +47,14 @@ class Case:
     @property
     def faults_gpu(self) -> bool:
         return "faults-gpu" in self.needs
+
+    @property
+    def runs_alone(self) -> bool:
+        return "quiet-gpu" in self.needs
+
+    @property
+    def starts_cold(self) -> bool:
+        return "cold-gpu" in self.needs or self.runs_alone
 
 
 def workload_case(name: str, workload: Workload, matrix: Path) -> Case:
@@ -103,7 +111,7 @@ def _read_case(path: Path) -> Case:
         raise BadInput(f"{path}:1: a control makes no CUDA call, so it cannot need {needs[0]}")
     for need, implied in _IMPLIED.items():
         needs += [implied] * (need in needs)
-    on_device = ["device"] * bool(set(needs) - set(PARTS))
+    on_device = ["device"] * bool(set(needs) - {*PARTS, "cold-gpu"})
     return Case(
         name=name,
         path=path,

@@ -13,13 +13,14 @@ from typing import Any, NoReturn
 import click
 
 from allocmatrix import RELEASE, known_issues, options, provision, record_verbs, toolchain
-from allocmatrix.build import built, prepare
+from allocmatrix.build import built, default_jobs, prepare
 from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
 from allocmatrix.catalogue import catalogue_page
 from allocmatrix.container_cleanup import watch
 from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
 from allocmatrix.errors import BadInput, Failure, NoAnswer
+from allocmatrix.estimate import Estimate, gpus_here, published_cells
 from allocmatrix.files import ROOT, cache, say
 from allocmatrix.images import build_images
 from allocmatrix.matrix import AXES, HOST
@@ -31,6 +32,8 @@ from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
 from allocmatrix.sweep import exit_code, judge, run_cells
 from allocmatrix.try_verb import try_verb
+
+_JOBS_OF_A_GPU_HOST = 16
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -71,7 +74,8 @@ def _print_json(**fields: Any) -> None:
 
 @verbs.command("run")
 @options.planning
-@click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Trials at once.")
+@options.jobs
+@options.budget
 @click.option("--slurm", is_flag=True, help="Run it on the matrix's nightly hosts, through Slurm.")
 @options.in_full
 def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **given: Any) -> int:
@@ -79,8 +83,11 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
 
     \b
       allocmatrix run --allocator tcmalloc --driver 'compat-*'
+      allocmatrix run --suite nightly --budget 2h
       allocmatrix run --add-allocator ours=/opt/lib/libjemalloc.so.2 --allocator ours
     """
+    if given["budget"] and given["trials"]:
+        raise BadInput("--budget decides the number of trials, so leave out --trials")
     judge_options = ["--all"] * in_full + ["--format=json"] * as_json
     if slurm:
         return run_on_slurm(_host_plan(given, "a Slurm job"), launcher(), jobs, judge_options)
@@ -88,25 +95,40 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
         return exit_code(judge(build, "run", *judge_options, "--", run_cells(build, jobs)))
 
 
+def _as_time(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
 @verbs.command("plan")
 @options.planning
-def plan_verb(as_json: bool, **given: Any) -> None:
+@options.jobs
+def plan_verb(jobs: int | None, as_json: bool, **given: Any) -> None:
     """List the cells and the estimated time. Downloads no package of the matrix."""
     plan = _plan(given)
-    seconds = round(plan.estimated_seconds(), 1)
+    gpus, published = gpus_here(), published_cells()
+    here = Estimate(plan, gpus, jobs or default_jobs(), published).seconds()
+    on_one = Estimate(plan, 1, jobs or _JOBS_OF_A_GPU_HOST, published).seconds()
     if as_json:
-        cells = [plan.describe(cell) for cell in plan.cells]
-        _print_json(suite=plan.suite, estimated_seconds=seconds, cells=cells)
+        _print_json(
+            suite=plan.suite,
+            estimated_seconds=round(here, 1),
+            estimated_seconds_on_one_gpu=round(on_one, 1),
+            cells=[plan.describe(cell) for cell in plan.cells],
+        )
         return
     rows = [(*AXES, "trials"), *((*cell, str(it.trials)) for cell, it in plan.cells.items())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-    time = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     trials = sum(effort.trials for effort in plan.cells.values())
     print(f"\nSuite {plan.suite}: {len(plan.cells)} cells, {trials} screening trials.")
-    print(f"Estimated time on one GPU: {time}, and {plan.confirm_trials} more trials for each cell")
-    print("that fails and for each of its controls.")
+    elsewhere = "" if gpus else f" here, with no GPU; {_as_time(on_one)} on one GPU"
+    print(f"Estimated time, once it is built: {_as_time(here)}{elsewhere}.")
+    print(f"A new failure adds {plan.confirm_trials} trials of its cell and of each control.")
+    if any(plan.matrix.cases[cell.case].workload for cell in plan.cells):
+        print("The time of your own programs is not known, and comes on top.")
 
 
 @verbs.command("doctor")

@@ -1,5 +1,7 @@
 """Reads a known-issues file into the plain form that the judge matches against."""
 
+import functools
+from pathlib import Path
 from typing import Any
 
 from allocmatrix import document
@@ -9,8 +11,13 @@ from allocmatrix.files import ROOT
 from allocmatrix.matrix import Matrix
 
 
+@functools.cache
+def _document(path: Path) -> Document:
+    return document.read(path, "known-issues")
+
+
 def read(matrix: Matrix) -> dict[str, Any]:
-    source = document.read(matrix.known_issues, "known-issues")
+    source = _document(matrix.known_issues)
     return {"issues": [_issue(source, name, matrix) for name in source.data.get("issues") or {}]}
 
 

@@ -27,6 +27,7 @@ class Library:
     fault: str | None = None  # why the linker could not use it
 
 
+@functools.cache
 def read_library(given: Path) -> Library:
     path = given.resolve()
     try:
@@ -91,6 +92,7 @@ def _output(*command: str) -> str:
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
+@functools.cache
 def system_library(name: str) -> Path | None:
     """The distribution's copy of a library."""
     multiarch = sysconfig.get_config_var("MULTIARCH") or ""

@@ -27,6 +27,20 @@ class _Seconds(click.FloatRange):
         return number
 
 
+class _Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        text = re.sub(r"\s", "", str(value)).lower()
+        number = r"([0-9]*\.?[0-9]+)"
+        parts = re.findall(f"{number}([smh]?)", text)
+        seconds: float = sum(float(amount) * 60 ** "smh".find(unit) for amount, unit in parts)
+        is_time = len(text) < 20 and re.fullmatch(f"{number}|({number}[smh])+", text)
+        if not is_time or not 1 <= seconds <= 1e7:
+            self.fail(f"write a time from 1s on, as 90s, 20m or 1h30m, not '{value}'.", param, ctx)
+        return seconds
+
+
 class _Shard(click.ParamType[tuple[int, int]]):
     name = "I/N"
 
@@ -119,9 +133,16 @@ planning = _group(
     click.option("--duration", type=_SECONDS, help="How long a timed case loops."),
     require_gpu,
     click.option("--fault-gpu", is_flag=True, help="Include the cases that fault the GPU, once."),
+    click.option("--no-keeper", is_flag=True, help="Do not keep the GPU initialised."),
     click.option("--shard", type=_Shard(), help="Only the I-th of N even parts of the cells."),
     click.option("--label", metavar="NAME", help="Of this host, for `merge --expect`."),
     click.option("--batch", metavar="NAME", help="That the parts of one night share."),
+)
+jobs = click.option(
+    "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Trials at once."
+)
+budget = click.option(
+    "--budget", type=_Duration(), help="As 20m: spend it where the evidence is thinnest."
 )
 publishing = _group(
     click.option("--publish", is_flag=True, help="Copy the compact form into results/."),

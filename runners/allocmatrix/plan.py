@@ -4,14 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from allocmatrix.files import LOCAL_RUNS, ROOT
-from allocmatrix.matrix import HOST, NATIVE, Matrix
+from allocmatrix.files import LOCAL_RUNS, PUBLISHED, ROOT
+from allocmatrix.matrix import AXES, HOST, NATIVE, Matrix
 from allocmatrix.workloads import Workload, shown
 
-# From the quick suite on one H100. The driver creates contexts one at a time, whatever the jobs.
-_SECONDS_WITH_CONTEXT = 0.2
-_SECONDS_WITHOUT = 0.1
-_TRIALS_AT_ONCE = 4
+_ID = ",".join(f"{axis}={{}}" for axis in AXES)
 
 
 class Cell(NamedTuple):
@@ -27,12 +24,11 @@ class Cell(NamedTuple):
 
     @property
     def id(self) -> str:
-        pairs = (f"{axis}={name}" for axis, name in self._asdict().items())
-        return ",".join(pair for pair in pairs if pair not in ("env=plain", f"tool={NATIVE}"))
+        return _ID.format(*self).replace(",env=plain,", ",").removesuffix(f",tool={NATIVE}")
 
     @property
     def glibc_control(self) -> "Cell":
-        return self._replace(allocator="glibc", link="preload")
+        return Cell(self.case, "glibc", "preload", *self[3:])
 
 
 @dataclass(frozen=True)
@@ -60,11 +56,18 @@ class Request:
     seed: int | None = None
     require_gpu: bool = False
     fault_gpu: bool = False
+    no_keeper: bool = False
+    budget: float | None = None
     offline: bool = False
     results: Path = LOCAL_RUNS
     shard: tuple[int, int] | None = None
     label: str | None = None
     batch: str | None = None
+
+    @property
+    def evidence(self) -> list[Path]:
+        """The folders whose records count as earlier evidence."""
+        return [PUBLISHED, LOCAL_RUNS] if self.results == LOCAL_RUNS else [self.results.absolute()]
 
     def selection(self, matrix: Matrix) -> dict[str, tuple[str, ...]]:
         """Globs by axis, and perhaps for `gpu`. A selector replaces the profile's for its axis."""
@@ -99,19 +102,10 @@ class Plan:
         """The same under glibc, and on the plan's other drivers."""
         if self.matrix.cases[cell.case].faults_gpu:
             return []
-        others = (cell._replace(driver=driver) for driver in self.matrix.drivers)
+        others = (Cell._make((*cell[:5], driver, *cell[6:])) for driver in self.matrix.drivers)
         planned = (other for other in others if other in self.cells or other in self.controls)
         related = [cell.glibc_control, *planned]
         return [control for control in related if control != cell]
-
-    def estimated_seconds(self) -> float:
-        """Of screening on one GPU. Confirming comes on top, and depends on what fails."""
-        total = 0.0
-        for cell, effort in self.cells.items():
-            on_device = "device" in self.matrix.cases[cell.case].needs
-            start = _SECONDS_WITH_CONTEXT if on_device else _SECONDS_WITHOUT
-            total += effort.trials * (start + (effort.duration or 0) / _TRIALS_AT_ONCE)
-        return total
 
     def describe(self, cell: Cell) -> dict[str, Any]:
         case = self.matrix.cases[cell.case]

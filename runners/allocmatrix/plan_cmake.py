@@ -1,5 +1,6 @@
 """Writes the plan as calls of the functions in cmake/."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +14,12 @@ from allocmatrix.plan_file import allocator_library, obstacle, program_of, runti
 from allocmatrix.stage import Stage, case_hash, content_hash, staged_name
 
 # CMake, make or the loader reads each of these as syntax, however it is quoted.
-_UNQUOTABLE = ';$:"\\#[]|\n'
+_UNQUOTABLE = re.compile(r'[;$:"\\#\[\]|\n]')
 
 
 def require_usable(path: str | Path) -> None:
-    if bad := next((character for character in str(path) if character in _UNQUOTABLE), None):
-        raise BadInput(f"CMake cannot build with a path that holds {bad!r}: {path}")
+    if bad := _UNQUOTABLE.search(str(path)):
+        raise BadInput(f"CMake cannot build with a path that holds {bad[0]!r}: {path}")
 
 
 def _call(function: str, *arguments: str | Path) -> str:
@@ -35,8 +36,9 @@ def write_toolchain(build: Path, variables: dict[str, Path]) -> None:
     write_if_changed(build / "toolchain.cmake", text)
 
 
-def write_plan_cmake(build: Path, plan: Plan, stage: Stage) -> None:
-    write_if_changed(build / "plan.cmake", "".join(_calls(plan, stage)))
+def write_plan_cmake(build: Path, plan: Plan, stage: Stage, turns: dict[Cell, int]) -> None:
+    tests = (_test(cell, plan, turn) for cell, turn in turns.items())
+    write_if_changed(build / "plan.cmake", "".join([*_calls(plan, stage), *tests]))
 
 
 def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
@@ -71,12 +73,10 @@ def _calls(plan: Plan, stage: Stage) -> Iterator[str]:
         )
     for name in plan.platforms:
         yield _call("allocmatrix_platform", name, sys.executable)
-    for cell in plan.cells:
-        yield _test(cell, plan)
 
 
 def _quotable(path: Path) -> bool:
-    return set(str(path)).isdisjoint(_UNQUOTABLE)
+    return not _UNQUOTABLE.search(str(path))
 
 
 def _snapshot(archive: Path, stage: Stage) -> Path:
@@ -117,10 +117,14 @@ def _linking(cell: Cell, plan: Plan, stage: Stage) -> list[str | Path]:
     return [*archive, "LIBRARIES", *libraries, "SEARCH", *search]
 
 
-def _test(cell: Cell, plan: Plan) -> str:
+def _test(cell: Cell, plan: Plan, turn: int) -> str:
     case = plan.matrix.cases[cell.case]
-    flags = ["GPU"] if cell.driver != NONE else []
-    flags += ["ALONE"] if "quiet-gpu" in case.needs else []
+    # Under plain CTest the warm cells come first, and a cold one gets no slot until they are done.
+    cost = (2 - case.starts_cold) * len(plan.cells) - turn
+    slots = ["gpus"] * ("device" in case.needs or case.starts_cold)
+    slots += ["spare"] * ("device" not in case.needs)
+    flags = ["SLOTS", *slots] if cell.driver != NONE else []
+    flags += ["ALONE"] if case.runs_alone else []
     flags += ["PLATFORM", cell.platform] if cell.platform != HOST else []
     labels = [f"{axis}={name}" for axis, name in cell._asdict().items()]
-    return _call("allocmatrix_cell", cell.id, *flags, "LABELS", *labels, cell.allocator)
+    return _call("allocmatrix_cell", cell.id, str(cost), *flags, "LABELS", *labels, cell.allocator)

@@ -1,11 +1,13 @@
 """Writes plan.jsonl, from which the supervisor runs cells: a header, then a line for each cell."""
 
+import functools
+import itertools
 import json
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 from allocmatrix import RELEASE, known_issues
-from allocmatrix.catalogue import Case
 from allocmatrix.files import ROOT, write_if_changed
 from allocmatrix.matrix import HOST, NATIVE, NONE
 from allocmatrix.parts import SANITIZER
@@ -23,6 +25,7 @@ from allocmatrix.workloads import shown
 
 GRACE_SECONDS = 60
 _SANITIZER_SLOWDOWN = 5
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
@@ -107,11 +110,9 @@ def _add_parts(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -> No
             line["sanitizer"] = f"parts/{cell.toolkit}/{name}/compute-sanitizer"
 
 
-def _revision(case: Case, cell: Cell) -> str:
-    return case.workload.revision(cell.platform == HOST) if case.workload else case_hash(case.path)
-
-
-def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
+def _cell_line(
+    cell: Cell, plan: Plan, stage: Stage, revision: Callable[[str, bool], str]
+) -> dict[str, Any]:
     matrix = plan.matrix
     allocator, case = matrix.allocators[cell.allocator], matrix.cases[cell.case]
     workload = case.workload
@@ -126,7 +127,7 @@ def _cell_line(cell: Cell, plan: Plan, stage: Stage) -> dict[str, Any]:
         "allocator_settings": sorted({*allocator.env, *filter(allocator.reads, own)}),
         "settings": dict(sorted(settings.items())),
         "library_path": [],
-        "hashes": {"case": _revision(case, cell)},
+        "hashes": {"case": revision(cell.case, cell.platform == HOST)},
         "controls": [control.id for control in plan.controls_of(cell)],
         "glibc_control": cell.glibc_control.id if cell != cell.glibc_control else None,
     }
@@ -155,10 +156,20 @@ def _workload_folders(plan: Plan) -> dict[str, str]:
     return folders
 
 
-def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, Any]]:
-    """Returns the cells' lines."""
-    lines = [_cell_line(cell, plan, stage) for cell in (*plan.cells, *plan.controls)]
-    selections = {line["settings"].get(_VISIBLE_DEVICES) for line in lines} - {None}
+def write_plan_file(plan: Plan, stage: Stage, launcher: str, turns: dict[Cell, int]) -> None:
+    @functools.cache
+    def revision(name: str, on_host: bool) -> str:
+        case = plan.matrix.cases[name]
+        return case.workload.revision(on_host) if case.workload else case_hash(case.path)
+
+    lines = []
+    selections, system_libraries = set(), set()
+    for cell in (*plan.cells, *plan.controls):
+        line = _cell_line(cell, plan, stage, revision)
+        line["turn"] = turns.get(cell)
+        selections.add(line["settings"].get(_VISIBLE_DEVICES))
+        system_libraries.update(line.get("system", ()))
+        lines.append(_encoded(line))
     header = {
         "release": RELEASE,
         "suite": plan.suite,
@@ -167,17 +178,26 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str) -> list[dict[str, A
         "seed": plan.request.seed,
         "confirm_trials": plan.confirm_trials,
         "require_gpu": plan.request.require_gpu,
+        "keeper": not plan.request.no_keeper,
+        "budget": plan.request.budget,
         "test_double": plan.matrix.test_double,
         "drivers": {name: f"drivers/{name}/libcuda.so.1" for name in stage.drivers},
-        "device_selections": sorted(selections),
+        "device_selections": sorted(selections - {None}),
         "platforms": {name: asdict(plan.matrix.platforms[name]) for name in plan.platforms},
-        "system_libraries": sorted({name for line in lines for name in line.get("system", ())}),
+        "system_libraries": sorted(system_libraries),
         "part": plan.part or None,
         "workload_folders": _workload_folders(plan),
     }
-    # The supervisor finds a cell by how its line starts, so: `id` first, and no spaces.
-    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *lines))
-    write_if_changed(stage.folder / "plan.jsonl", text)
+    # The supervisor finds a cell by bisection: so `id` comes first, and the lines are in order.
+    write_if_changed(stage.folder / "plan.jsonl", b"".join([_encoded(header), *sorted(lines)]))
     issues = known_issues.read(plan.matrix)
     write_if_changed(stage.folder / "known-issues.json", json.dumps(issues))
-    return lines
+
+
+def _encoded(line: dict[str, Any]) -> bytes:
+    return _ENCODER.encode(line).encode() + b"\n"
+
+
+def planned_lines(stage: Stage) -> Iterator[dict[str, Any]]:
+    with (stage.folder / "plan.jsonl").open() as file:
+        yield from map(json.loads, itertools.islice(file, 1, None))

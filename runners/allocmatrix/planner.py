@@ -25,9 +25,8 @@ def make_plan(request: Request) -> Plan:
         plan.replay_options += ["--matrix", str(matrix.path)]
     if plan.suite != "quick" and not request.workload:
         plan.replay_options += ["--suite", str(plan.suite)]
-    plan.replay_options += ["--exact"] * (request.exact and not request.workload) + [
-        "--fault-gpu"
-    ] * request.fault_gpu
+    plan.replay_options += ["--exact"] * (request.exact and not request.workload)
+    plan.replay_options += ["--fault-gpu"] * request.fault_gpu + ["--no-keeper"] * request.no_keeper
     for axis, assignments in request.additions.items():
         for assignment in assignments:
             plan.replay_options += [f"--add-{axis}", matrix.add(axis, assignment)]
@@ -89,9 +88,10 @@ def require_shards(plan: Plan, count: int) -> None:
 
 
 def _keep_shard(plan: Plan, index: int, count: int) -> None:
-    """Deals the sorted cells out in turn. Neighbours share a case, so the time is even too."""
+    """Deals the cells out in turn, by id. Neighbours share a case, so the time is even too."""
     require_shards(plan, count)
-    own = dict(list(plan.cells.items())[index - 1 :: count])
+    dealt = set(sorted(plan.cells, key=lambda cell: cell.id)[index - 1 :: count])
+    own = {cell: effort for cell, effort in plan.cells.items() if cell in dealt}
     related = {other for cell in own for other in plan.controls_of(cell)} - own.keys()
     plan.part |= {
         "shard": index,

@@ -51,6 +51,8 @@ def run_on_slurm(plan: Plan, launcher: str, jobs: int | None, judge_options: Seq
         with built(plan, launcher) as build:
             run = [str(write_unpacked(build, bundle)), f"--results={folder}"]
         run += [f"--batch={plan.request.batch or batch}", *([f"--jobs={jobs}"] if jobs else [])]
+        if plan.request.budget:
+            run += [f"--evidence={path}" for path in plan.request.evidence]
         for host in hosts:
             submitted += _submit(nightly, host, folder, run)
         _wait(submitted, nightly.wait)

@@ -1,16 +1,18 @@
 """Runs a built plan through CTest, and calls the judge."""
 
+import functools
 import os
+import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from allocmatrix.build import Build, cores, end_with_parent, follow
+from allocmatrix.build import Build, default_jobs
 from allocmatrix.container_cleanup import OWNER_VARIABLE, remove_containers_of
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import say
-
-_WIDEST = 32
+from allocmatrix.progress import Show, end_with_parent, follow, progress
 
 
 def judge(build: Build, verb: str, *arguments: str | Path) -> list[str | Path]:
@@ -21,30 +23,63 @@ def judge(build: Build, verb: str, *arguments: str | Path) -> list[str | Path]:
 
 def run_cells(build: Build, jobs: int | None) -> str:
     """Returns the path of the record."""
+    start = time.monotonic()
     supervisor = build.program("cell")
-    resources = build.folder / "gpus.json"
-    begun = subprocess.run([supervisor, "begin", resources], stdout=subprocess.PIPE, check=False)
+    begin: list[str | Path] = [supervisor, "begin", build.folder / "gpus.json"]
+    begun = subprocess.run(begin, stdout=subprocess.PIPE, check=False)
     if begun.returncode:
         raise SystemExit(begun.returncode if begun.returncode > 0 else NoAnswer.exit_code)
     record = os.fsdecode(begun.stdout.rstrip(b"\n"))
     run = {"ALLOCMATRIX_RUN": record, OWNER_VARIABLE: str(os.getpid())}
-    width = str(jobs or min(max(cores(), 2), _WIDEST))
-
-    ctest: list[str | Path] = [build.cmake / "ctest", "--test-dir", build.folder, "-j", width]
-    ctest += ["--resource-spec-file", resources, "--no-label-summary"]
+    width = str(jobs or default_jobs())
+    request = build.plan.request
     try:
-        # CTest's own exit code adds nothing: a cell that left no record is judged invalid.
-        _, output = follow(ctest, "Screening", r" *(\d+)/(\d+) Test", run)
-        if not any(" tests passed" in line for line in output):
-            say("".join(output[-20:]).rstrip())
-        finish: list[str | Path] = [supervisor, "finish", "all", width]
-        subprocess.run(finish, env=os.environ | run, preexec_fn=end_with_parent, check=False)
+        if fixtures := len(build.plan.platforms):
+            _ctest(build, run, width, range(fixtures))
+        if request.budget:
+            left = request.budget - (time.monotonic() - start)
+            last = ["spend", str(left), width, *map(str, request.evidence)]
+        else:
+            _screen(build, run, width)
+            last = ["finish", "all", width]
+        subprocess.run(
+            [supervisor, *last], env=os.environ | run, preexec_fn=end_with_parent, check=False
+        )
     except KeyboardInterrupt:
         say(f"\nInterrupted. The cells that finished are in {record}")
-        if build.has_platforms:
+        if build.plan.platforms:
             remove_containers_of(Path(record).stem)
         raise
     return record
+
+
+def _screen(build: Build, run: dict[str, str], width: str) -> None:
+    """A block at a time: by itself, CTest would start cold cells in between the warm ones."""
+    fixtures = len(build.plan.platforms)
+    done = 0
+    with progress("Screening") as show:
+
+        def show_after(before: int, count: int, _: int) -> None:
+            show(before + count, len(build.plan.cells))
+
+        for size in build.blocks:
+            tests = range(fixtures + done, fixtures + done + size)
+            _ctest(build, run, width, tests, functools.partial(show_after, done))
+            done += size
+
+
+def _ctest(
+    build: Build, run: dict[str, str], width: str, tests: range, show: Show = lambda *_: None
+) -> None:
+    # With these, it would start with what failed last time, and take quadratic time to find out.
+    shutil.rmtree(build.folder / "Testing", ignore_errors=True)
+    command: list[str | Path] = [build.cmake / "ctest", "--test-dir", build.folder, "-j", width]
+    command += ["--resource-spec-file", build.folder / "gpus.json", "--no-label-summary"]
+    command += ["-I", f"{tests.start + 1},{tests.stop}", "--fixture-exclude-setup", "."]
+    # A failed test is no matter here: a cell that left no record is judged invalid.
+    has_run, output = follow(command, r" *(\d+)/(\d+) Test", show, run, sought=" tests passed")
+    if not has_run:
+        say(output)
 
 
 def exit_code(command: Sequence[str | Path]) -> int:

@@ -16,7 +16,7 @@ void child_set_environment(const value *environment)
         setenv(KEY(variable), text_of(VALUE(variable)), 1);
 }
 
-static void forget_caller(int keep)
+void child_forget_caller(int keep)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -42,5 +42,5 @@ void child_detach(int output, int errors, int keep)
         dup2(nothing, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
-    forget_caller(keep);
+    child_forget_caller(keep);
 }

@@ -6,5 +6,8 @@
 /* Replaces the whole environment. */
 void child_set_environment(const value *environment);
 
+/* Resets its signals, and closes every descriptor but the standard three and `keep`. */
+void child_forget_caller(int keep);
+
 /* Gives it a session of its own, no input, these outputs, and no other descriptor but `keep`. */
 void child_detach(int output, int errors, int keep);

@@ -7,9 +7,6 @@
 #include "site.h"
 #include "text.h"
 
-/* Keeps the confirming seeds apart from the screening ones, so that the trials are fresh. */
-enum { SEED_OFFSET = 1000000 };
-
 /* Trials wait in this file until the GPU has been found well after them, for so many rounds. */
 #define PENDING "pending.jsonl"
 enum { ROUNDS_PER_CHECK = 25 };
@@ -95,8 +92,9 @@ static bool confirm_rounds(const struct pool *pool, const value *group, size_t f
         const value *cell = item_at(group, (i + round) % members);
         jobs[i] = (struct job){
             .cell = cell,
+            .seconds = number_at(cell, "duration"),
             .device = (int)integer_at(cell, "device"),
-            .seed = integer_at(run->header, "seed") + SEED_OFFSET + (int64_t)round,
+            .seed = integer_at(run->header, "seed") + CONFIRMING_SEED_OFFSET + (int64_t)round,
         };
     }
     OWNED char *pending = run_scratch(run, PENDING);
@@ -110,7 +108,7 @@ static size_t rounds_for(const struct run *run, const value *group, const value 
 {
     size_t rounds = (size_t)integer_at(run->header, "confirm_trials");
     EACH (cell, rounds > ROUNDS_WITH_HANG ? group : NULL)
-        if (find(field(field(screened, text_at(cell, "id")), "outcomes"), "outcome", "hang"))
+        if (flag_at(field(screened, text_at(cell, "id")), "hangs"))
             return ROUNDS_WITH_HANG;
     return rounds;
 }
@@ -123,7 +121,7 @@ bool confirm_suspects(const struct run *run, const value *screened, int width)
         size_t rounds = rounds_for(run, VALUE(entry), screened);
         size_t members = length_of(VALUE(entry));
         OWNED char *title = format("Confirming %s beside its controls", KEY(entry));
-        struct pool pool = {run, width, confirm_once, title, 0, rounds * members};
+        struct pool pool = {run, width, confirm_once, title, 0, rounds * members, run->deadline};
         for (size_t first = 0; first < rounds; first += ROUNDS_PER_CHECK) {
             OWNED char *sickness = run_sickness(run);
             if (sickness)

@@ -3,6 +3,9 @@
 
 #include "run.h"
 
+/* Keeps the confirming seeds apart from the screening ones, so that the trials are fresh. */
+enum { CONFIRMING_SEED_OFFSET = 1000000 };
+
 /* Appends the confirming trials for the failures among `screened`, an object of cell records by
  * id. Returns false if a supervisor died. */
 bool confirm_suspects(const struct run *run, const value *screened, int width);

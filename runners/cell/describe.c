@@ -21,6 +21,16 @@ bool faults_gpu(const value *cell)
     return contains(field(cell, "needs"), "faults-gpu");
 }
 
+bool runs_alone(const value *cell)
+{
+    return contains(field(cell, "needs"), "quiet-gpu");
+}
+
+bool starts_cold(const value *cell)
+{
+    return contains(field(cell, "needs"), "cold-gpu") || runs_alone(cell);
+}
+
 static char *gpu_obstacle(const value *cell, const value *gpus, int device)
 {
     const value *needs = field(cell, "needs");
@@ -109,13 +119,16 @@ value *describe_cell(const struct run *run, const value *cell, int device)
     return record;
 }
 
-value *describe_not_tested(const struct run *run, const value *cell, int device, const char *why)
+void mark_skipped(value *record, const char *reason)
 {
-    value *record = describe_cell(run, cell, device);
-    OWNED char *reason = format("not tested: %s", why);
     set_text(record, "verdict", outcome_name(OUTCOME_SKIP));
     set_text(record, "reason", reason);
-    set_text(record, "not_tested", why);
     cell_sum_up(record);
-    return record;
+}
+
+void mark_not_tested(value *record, const char *why)
+{
+    OWNED char *reason = format("not tested: %s", why);
+    mark_skipped(record, reason);
+    set_text(record, "not_tested", why);
 }

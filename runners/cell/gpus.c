@@ -23,6 +23,16 @@ enum {
     NVML_RESET_REQUIRED = 16,
 };
 
+value *gpus_probe_environment(const value *settings)
+{
+    value *environment = environment_with(settings);
+    /* Container runtimes and clusters often make the installed driver known in this way. */
+    const char *callers = getenv("LD_LIBRARY_PATH");
+    if (callers && !field(settings, "LD_LIBRARY_PATH"))
+        set(environment, "LD_LIBRARY_PATH", new_text(callers));
+    return environment;
+}
+
 void gpus_probe(const struct run *run, const value *settings, int gpu, struct observation *seen)
 {
     OWNED char *program = run_path(run, "bin/allocmatrix-probe");
@@ -30,12 +40,8 @@ void gpus_probe(const struct run *run, const value *settings, int gpu, struct ob
     HELD value *arguments = new_list();
     push(arguments, new_text(program));
     if (gpu != EVERY_GPU)
-        push(arguments, new_text(index));
-    HELD value *environment = environment_with(settings);
-    /* Container runtimes and clusters often make the installed driver known in this way. */
-    const char *callers = getenv("LD_LIBRARY_PATH");
-    if (callers && !field(settings, "LD_LIBRARY_PATH"))
-        set(environment, "LD_LIBRARY_PATH", new_text(callers));
+        push(arguments, new_text(gpu == ONLY_NAMES ? "name" : index));
+    HELD value *environment = gpus_probe_environment(settings);
     process_observe(&(struct launch){.arguments = arguments,
                                      .environment = environment,
                                      .spare_folder = run->results,
@@ -92,8 +98,12 @@ static value *describe_gpu(const struct observation *seen, int index)
 
     OWNED char *problem = fault_of_gpu(seen, index, MIB_PER_SLOT);
     int room = gpu_number(seen, "free_mib", index) / MIB_PER_SLOT;
-    int most = gpu_number(seen, "exclusive", index) ? 1 : SLOTS_PER_GPU;
+    bool is_exclusive = gpu_number(seen, "exclusive", index);
+    int most = is_exclusive ? 1 : SLOTS_PER_GPU;
     set_integer(gpu, "slots", problem ? 0 : room < most ? room : most);
+    /* For the cells that need no device. They may still make a context, as the keeper does. */
+    bool has_spare = !problem && !is_exclusive && room > 2 * SLOTS_PER_GPU;
+    set_integer(gpu, "spare_slots", has_spare ? SLOTS_PER_GPU : 0);
     set_text(gpu, "problem", problem);
     return gpu;
 }
@@ -104,6 +114,19 @@ value *gpus_seen(const struct observation *seen)
     for (int index = 0; index < integer_at(seen->metrics, "count"); index++)
         push(gpus, describe_gpu(seen, index));
     return gpus;
+}
+
+value *gpus_named(const struct observation *seen, const value *gpus)
+{
+    HELD value *named = new_list();
+    for (int index = 0; index < integer_at(seen->metrics, "count"); index++) {
+        value *gpu = find(gpus, "uuid", text_of(about_gpu(seen->facts, "uuid", index)));
+        /* The parts of one GPU under MIG share its id. */
+        if (!gpu || !has_text(gpu, "name", text_of(about_gpu(seen->facts, "name", index))))
+            return NULL;
+        push(named, copy_of(gpu));
+    }
+    return shared(named);
 }
 
 static bool pci_field_is(const char *device, const char *name, const char *prefix)

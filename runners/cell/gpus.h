@@ -4,7 +4,10 @@
 #include "observation.h"
 #include "run.h"
 
-enum { EVERY_GPU = -1 };
+/* To name the GPUs takes no context. */
+enum { EVERY_GPU = -1, ONLY_NAMES = -2 };
+
+value *gpus_probe_environment(const value *settings);
 
 /* Runs the probe with `settings` in its environment. The caller releases `seen`. */
 void gpus_probe(const struct run *run, const value *settings, int gpu, struct observation *seen);
@@ -13,6 +16,9 @@ bool driver_installed(const struct observation *seen);
 
 /* A list of {name, uuid, slots, ...}. One that cannot be used has no slots, and a `problem`. */
 value *gpus_seen(const struct observation *seen);
+
+/* Those of `gpus` that the probe has named, in its order; NULL if it named another. */
+value *gpus_named(const struct observation *seen, const value *gpus);
 
 /* Why a GPU that is there cannot be used; NULL if one works or there is none. */
 char *gpus_problem(const struct observation *seen, const value *gpus);

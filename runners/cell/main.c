@@ -1,5 +1,7 @@
 /* The supervisor: the only way to run a cell. */
+#include "budget.h"
 #include "cell_record.h"
+#include "keeper.h"
 #include "known.h"
 #include "pool.h"
 #include "protocol.h"
@@ -9,6 +11,7 @@
 #include "survey.h"
 #include "sweep.h"
 #include "text.h"
+#include "tree.h"
 
 #include <signal.h>
 #include <string.h>
@@ -20,6 +23,8 @@
 static const char usage[] = "usage: allocmatrix-cell begin RESOURCES_FILE\n"
                             "       allocmatrix-cell screen CELL_ID\n"
                             "       allocmatrix-cell finish some|all [JOBS]\n"
+                            "       allocmatrix-cell spend SECONDS JOBS [RECORDS...]\n"
+                            "       allocmatrix-cell keep RECORD\n"
                             "       allocmatrix-cell sweep LAUNCHER [OPTIONS]\n"
                             "       allocmatrix-cell survey|hold|answer";
 
@@ -78,6 +83,21 @@ static int screen(struct run *run, const char *id)
     return cell_verified(record) ? EXIT_NOTHING_NEW : EXIT_SKIPPED;
 }
 
+/* Takes the place of both screening and `finish`. */
+static void spend(struct run *run, int count, char **arguments)
+{
+    run->deadline = seconds_now() + strtod(arguments[0], NULL);
+    join(run);
+    int width = (int)strtol(arguments[1], NULL, 10);
+    HELD value *evidence = new_list();
+    for (int i = 2; i < count; i++)
+        push(evidence, json_object_new_string(arguments[i]));
+    HELD value *cells = run_selected_cells(run);
+    run_sort_by_turn(cells);
+    budget_spend(run, cells, evidence, width);
+    step_finish(run, cells, width);
+}
+
 static int take_step(struct run *run, const char *step, int count, char **arguments)
 {
     if (same(step, "sweep") && count >= 1)
@@ -94,6 +114,11 @@ static int take_step(struct run *run, const char *step, int count, char **argume
         HELD value *expected = same(arguments[0], "all") ? run_selected_cells(run) : NULL;
         int width = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 0;
         step_finish(run, expected, width > 0 ? width : pool_default_width());
+    } else if (same(step, "spend") && count >= 2) {
+        spend(run, count, arguments);
+    } else if (same(step, "keep") && count == 1) {
+        run_join(run, arguments[0]);
+        keeper_serve(run);
     } else if (same(step, "survey")) {
         HELD value *facts = new_object();
         survey_host(run, facts);

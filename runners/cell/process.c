@@ -149,6 +149,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
     remove_folder(folder);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (watch.interrupted)
         raise(watch.interrupted);

@@ -1,15 +1,26 @@
 #include "run.h"
 
+#include "compact.h"
 #include "known.h"
 #include "protocol.h"
 #include "text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static value *parse_line(const char *start)
+static const char *line_after(const struct run *run, const char *at)
 {
-    OWNED char *line = allocated(strndup(start, strcspn(start, "\n")));
+    const char *end = run->plan_text + run->plan_size;
+    const char *found = memchr(at, '\n', (size_t)(end - at));
+    return found ? found + 1 : end;
+}
+
+static value *parse_line(const struct run *run, const char *start)
+{
+    OWNED char *line = allocated(strndup(start, (size_t)(line_after(run, start) - start)));
     value *parsed = parse_object(line);
     if (!parsed)
         die(EXIT_NO_ANSWER, "plan.jsonl is damaged; build again, or unpack the bundle again");
@@ -30,10 +41,14 @@ void run_open(struct run *run)
             run->stage);
 
     OWNED char *path = run_path(run, "plan.jsonl");
-    run->plan_text = read_file(path);
-    if (!run->plan_text)
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    run->plan_size = file < 0 ? 0 : (size_t)lseek(file, 0, SEEK_END);
+    run->plan_text =
+        file < 0 ? MAP_FAILED : mmap(NULL, run->plan_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (run->plan_text == MAP_FAILED)
         die(EXIT_NO_ANSWER, "cannot read %s: %s", path, strerror(errno));
-    run->plan = parse_line(run->plan_text);
+    close(file);
+    run->plan = parse_line(run, run->plan_text);
 }
 
 void run_join(struct run *run, const char *record_path)
@@ -55,7 +70,7 @@ void run_join(struct run *run, const char *record_path)
 void run_release(struct run *run)
 {
     free(run->stage);
-    free(run->plan_text);
+    munmap(run->plan_text, run->plan_size);
     free(run->results);
     free(run->record_path);
     json_object_put(run->plan);
@@ -94,7 +109,7 @@ value *run_known_issues(const struct run *run)
 
 static value *parse_cell(const struct run *run, const char *line)
 {
-    value *cell = parse_line(line);
+    value *cell = parse_line(run, line);
     EACH_FIELD (override, run->overrides)
         if (json_object_object_get_ex(cell, KEY(override), NULL))
             set(cell, KEY(override), shared(VALUE(override)));
@@ -103,20 +118,50 @@ static value *parse_cell(const struct run *run, const char *line)
 
 value *run_cell(const struct run *run, const char *id)
 {
-    /* CTest starts one supervisor for each cell, and none of them should parse the whole plan. */
-    OWNED char *start = format("\n{\"id\":\"%s\"", id);
-    const char *found = strstr(run->plan_text, start);
-    return found ? parse_cell(run, found + 1) : NULL;
+    /* CTest starts one supervisor for each cell, and none of them should read the whole plan. */
+    OWNED char *wanted = format("{\"id\":\"%s\"", id);
+    const char *low = line_after(run, run->plan_text);
+    for (const char *high = run->plan_text + run->plan_size; low < high;) {
+        const char *before = memrchr(low, '\n', (size_t)(high - low) / 2);
+        const char *line = before ? before + 1 : low;
+        const char *next = line_after(run, line);
+        size_t length = (size_t)(next - line);
+        int order = strncmp(line, wanted, length < strlen(wanted) ? length : strlen(wanted));
+        if (!order)
+            return parse_cell(run, line);
+        if (order < 0)
+            low = next;
+        else
+            high = line;
+    }
+    return NULL;
 }
 
 value *run_selected_cells(const struct run *run)
 {
+    static const char *const outline[] = {
+        "id",   "case",  "allocator", "link",     "toolkit", "cudart", "driver", "platform", "env",
+        "tool", "needs", "settings",  "duration", "timeout", "trials", "turn",   NULL};
     value *cells = new_list();
-    for (const char *end = strchr(run->plan_text, '\n'); end && end[1];
-         end = strchr(end + 1, '\n')) {
-        HELD value *cell = parse_cell(run, end + 1);
+    HELD value *pool = new_object();
+    const char *end = run->plan_text + run->plan_size;
+    for (const char *line = run->plan_text; (line = line_after(run, line)) < end;) {
+        HELD value *cell = parse_cell(run, line);
         if (flag_at(cell, "selected"))
-            push(cells, shared(cell));
+            push(cells, compacted_fields(cell, outline, pool));
     }
+    madvise(run->plan_text, run->plan_size, MADV_DONTNEED);
     return cells;
+}
+
+static int by_turn(const void *left, const void *right)
+{
+    int64_t one = integer_at(*(value *const *)left, "turn");
+    int64_t other = integer_at(*(value *const *)right, "turn");
+    return (one > other) - (one < other);
+}
+
+void run_sort_by_turn(value *cells)
+{
+    json_object_array_sort(cells, by_turn);
 }

@@ -4,13 +4,15 @@
 #include "value.h"
 
 struct run {
-    char *stage;      /* the folder that the plan's paths are relative to */
-    char *plan_text;  /* a header line, then a line for each cell */
+    char *stage;     /* the folder that the plan's paths are relative to */
+    char *plan_text; /* mapped: a header line, then a line for each cell, in the order of ids */
+    size_t plan_size;
     value *plan;      /* the header line */
     value *overrides; /* fields that replace those of every cell, where it has them */
     char *results;    /* the folder of the record */
     char *record_path;
-    value *header; /* of the record */
+    value *header;   /* of the record */
+    double deadline; /* of a run with a budget, by seconds_now(); or 0 */
 };
 
 /* Reads the plan of the stage that this program lies in. */
@@ -38,5 +40,9 @@ value *run_known_issues(const struct run *run);
 /* The planned cell, or NULL. The caller owns it. */
 value *run_cell(const struct run *run, const char *id);
 
-/* The cells that were asked for, without those that are planned only as controls. */
+/* The cells that were asked for, without those that are planned only as controls. They are
+ * outlines, with just what choosing and scheduling need: every fork pays for their size. */
 value *run_selected_cells(const struct run *run);
+
+/* Puts outlines into the order in which the plan wants them run. */
+void run_sort_by_turn(value *cells);

@@ -3,6 +3,7 @@
 #include "cell_record.h"
 #include "command.h"
 #include "describe.h"
+#include "gate.h"
 #include "gpus.h"
 #include "hash.h"
 #include "protocol.h"
@@ -186,13 +187,18 @@ static value *record_of(const struct run *run, const value *cell, int device, co
     value *record = describe_cell(&site.run, site.cell, site.device);
     if (step && !field(record, "verdict")) {
         json_object_put(record);
+        struct gate gate = gate_enter(run, cell, device);
         if (flag_at(field(cell, "workload"), "same_output"))
             add_reference(&site);
         record = ask(&site, step, seed, NULL);
+        gate_leave(&gate);
+        if (gate.kept && field(record, "gpu"))
+            set_text(record, "gpu_kept", gate.kept);
     }
     if (site.problem) {
         json_object_put(record);
-        record = describe_not_tested(&site.run, site.cell, site.device, site.problem);
+        record = describe_cell(&site.run, site.cell, site.device);
+        mark_not_tested(record, site.problem);
     }
     cell_sum_up(record);
     set_integer(record, "device", device);
@@ -219,7 +225,9 @@ value *site_stacks(const struct run *run, const value *cell, int device, value *
 {
     struct site site;
     site_open(&site, run, cell, device);
+    struct gate gate = gate_enter(run, cell, device);
     HELD value *answer = ask(&site, "stacks", 0, entry);
+    gate_leave(&gate);
     site_close(&site);
     return shared(field(answer, "stacks"));
 }

@@ -1,9 +1,11 @@
 #include "steps.h"
 
 #include "cell_record.h"
+#include "compact.h"
 #include "confirm.h"
 #include "describe.h"
 #include "hash.h"
+#include "keeper.h"
 #include "known.h"
 #include "protocol.h"
 #include "run_record.h"
@@ -13,6 +15,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -39,9 +42,9 @@ static void set_time(value *header, const char *key)
 
 void step_begin(struct run *run, const char *folder)
 {
-    static const char *const planned[] = {"release",        "suite",       "command",
-                                          "confirm_trials", "require_gpu", "test_double",
-                                          "seed",           "part",        NULL};
+    static const char *const planned[] = {"release",     "suite",       "command", "confirm_trials",
+                                          "require_gpu", "test_double", "seed",    "part",
+                                          "keeper",      "budget",      NULL};
     make_folders(folder);
     if (access(folder, W_OK))
         die(EXIT_BAD_INPUT, "cannot write into %s: %s", folder, strerror(errno));
@@ -83,10 +86,18 @@ void step_write_resources(const struct run *run, const char *path)
         if (integer_at(gpu, "slots"))
             add_resource(resources, id, integer_at(gpu, "slots"));
     }
+    HELD value *spare = new_list();
+    int64_t spare_slots = integer_at(item_at(field(run->header, "gpus"), 0), "spare_slots");
+    /* With none to spare, the gate makes such a cell wait for an ordinary slot. */
+    add_resource(spare, "0",
+                 !length_of(resources) ? SLOTS_WITHOUT_GPU
+                 : spare_slots         ? spare_slots
+                                       : 1);
     if (!length_of(resources))
         add_resource(resources, "none", SLOTS_WITHOUT_GPU);
-    OWNED char *text = format("{\"version\":{\"major\":1,\"minor\":0},\"local\":[{\"gpus\":%s}]}\n",
-                              one_line(resources));
+    OWNED char *text = format("{\"version\":{\"major\":1,\"minor\":0},"
+                              "\"local\":[{\"gpus\":%s,\"spare\":%s}]}\n",
+                              one_line(resources), one_line(spare));
     write_file(path, text);
 }
 
@@ -116,19 +127,29 @@ static bool was_started(const struct run *run, const value *cell)
     return access(path, F_OK) == 0;
 }
 
-value *step_screen(const struct run *run, const value *cell, int offered_device)
+static value *screen(const struct run *run, const value *cell, int offered_device, int64_t earlier)
 {
-    int64_t starts = note_start(run, cell);
-    if (starts && faults_gpu(cell)) {
-        value *record = site_describe(run, cell, device_of_cell(cell, offered_device));
-        set_text(record, "verdict", outcome_name(OUTCOME_SKIP));
-        set_text(record, "reason", "a case that faults the GPU is not repeated");
+    int device = device_of_cell(cell, offered_device);
+    if (earlier && faults_gpu(cell)) {
+        value *record = site_describe(run, cell, device);
+        mark_skipped(record, "a case that faults the GPU is not repeated");
         return record;
     }
-    int64_t seed = integer_at(run->header, "seed") + starts * integer_at(cell, "trials");
-    value *record = site_screen(run, cell, device_of_cell(cell, offered_device), seed);
+    value *record = site_screen(run, cell, device, integer_at(run->header, "seed") + earlier);
     run_record_append(run->record_path, record);
     return record;
+}
+
+value *step_screen(const struct run *run, const value *cell, int offered_device)
+{
+    return screen(run, cell, offered_device, note_start(run, cell) * integer_at(cell, "trials"));
+}
+
+value *step_screen_from(const struct run *run, const value *cell, int offered_device,
+                        int64_t earlier)
+{
+    note_start(run, cell);
+    return screen(run, cell, offered_device, earlier);
 }
 
 static value *by_id(const value *cells)
@@ -150,8 +171,9 @@ static void fetch_missing_stacks(const struct run *run, const value *cell, value
     }
 }
 
-static void add_unreported(const struct run *run, const value *cell, value *cells)
+static void add_unreported(const struct run *run, const char *id, value *cells)
 {
+    HELD value *cell = run_cell(run, id);
     HELD value *record = describe_cell(run, cell, 0);
     set_text(record, "verdict", outcome_name(OUTCOME_INVALID));
     set_text(record, "reason",
@@ -167,11 +189,28 @@ static bool is_news(const struct run *run, const value *issues, value *record)
     return has_new_failure(issues, located);
 }
 
+/* By id, and only what confirming needs, since its every trial forks this process. */
+static value *screened_so_far(const struct run *run)
+{
+    static const char *const kept[] = {"id",         "case",   "needs", "verdict",
+                                       "not_tested", "device", NULL};
+    struct run_record journal = run_record_read(run->record_path);
+    value *screened = new_object();
+    HELD value *pool = new_object();
+    EACH_FIELD (entry, journal.cells) {
+        value *record = compacted_fields(VALUE(entry), kept, pool);
+        if (find(field(VALUE(entry), "outcomes"), "outcome", "hang"))
+            set_flag(record, "hangs", true);
+        set(screened, text_at(record, "id"), record);
+    }
+    run_record_release(&journal);
+    malloc_trim(0);
+    return screened;
+}
+
 void step_finish(const struct run *run, const value *expected, int width)
 {
-    struct run_record screening = run_record_read(run->record_path);
-    HELD value *screened = by_id(screening.cells);
-    run_record_release(&screening);
+    HELD value *screened = screened_so_far(run);
     bool sound = confirm_suspects(run, screened, width);
 
     struct run_record journal = run_record_read(run->record_path);
@@ -184,8 +223,9 @@ void step_finish(const struct run *run, const value *expected, int width)
         if (!field(screened, text_at(record, "id")) && !is_news(run, issues, record))
             continue;
         cells_add(kept, record);
-        HELD value *cell = run_cell(run, text_at(record, "id"));
-        if (cell && is_failure(outcome_at(record, "verdict"))) {
+        bool fails = is_failure(outcome_at(record, "verdict"));
+        HELD value *cell = fails ? run_cell(run, text_at(record, "id")) : NULL;
+        if (cell) {
             attach_controls(cell, record, all);
             fetch_missing_stacks(run, cell, record);
         }
@@ -193,7 +233,7 @@ void step_finish(const struct run *run, const value *expected, int width)
     HELD value *planned = expected ? NULL : run_selected_cells(run);
     EACH (cell, expected ? expected : planned)
         if (!field(screened, text_at(cell, "id")) && (expected || was_started(run, cell)))
-            add_unreported(run, cell, kept);
+            add_unreported(run, text_at(cell, "id"), kept);
 
     EACH (problem, journal.problems)
         fprintf(stderr, "allocmatrix: %s\n", text_of(problem));
@@ -202,6 +242,7 @@ void step_finish(const struct run *run, const value *expected, int width)
         set_text(run->header, "gpu_state", "broken");
         set_text(run->header, "gpu_problem", sickness);
     }
+    keeper_dismiss(run);
     site_remove_containers(run);
     if (sound && !length_of(journal.problems))
         set_time(run->header, "finished");

@@ -12,7 +12,11 @@ void step_write_resources(const struct run *run, const char *path);
 /* Screens a cell and appends it to the record. The caller owns the result. */
 value *step_screen(const struct run *run, const value *cell, int offered_device);
 
+/* The same, for trials that follow `earlier` others of this cell. */
+value *step_screen_from(const struct run *run, const value *cell, int offered_device,
+                        int64_t earlier);
+
 /* Confirms the suspects and rewrites the record with one line for each cell. Any of `expected`,
- * a list of planned cells, that never reported is recorded as invalid; with NULL, any that started.
+ * a list of outlines, that never reported is recorded as invalid; with NULL, any that started.
  */
 void step_finish(const struct run *run, const value *expected, int width);

@@ -82,6 +82,22 @@ static void add_system_library(value *header, const char *name)
     }
 }
 
+static value *gpus_selected(const struct run *run, value *selection, const value *gpus)
+{
+    struct observation seen;
+    HELD value *settings = new_object();
+    set(settings, VISIBLE_DEVICES, shared(selection));
+    gpus_probe(run, settings, ONLY_NAMES, &seen);
+    value *selected = gpus_named(&seen, gpus);
+    if (!selected) {
+        observation_release(&seen);
+        gpus_probe(run, settings, EVERY_GPU, &seen);
+        selected = gpus_seen(&seen);
+    }
+    observation_release(&seen);
+    return selected;
+}
+
 void survey_host(const struct run *run, value *header)
 {
     struct observation seen;
@@ -107,10 +123,7 @@ void survey_host(const struct run *run, value *header)
     EACH (selection, field(run->plan, "device_selections")) {
         if (!has_text(header, "gpu_state", "working"))
             break;
-        HELD value *settings = new_object();
-        set(settings, VISIBLE_DEVICES, shared(selection));
-        gpus_probe(run, settings, EVERY_GPU, &seen);
-        set(object_at(header, "gpus_by_selection"), text_of(selection), gpus_seen(&seen));
-        observation_release(&seen);
+        set(object_at(header, "gpus_by_selection"), text_of(selection),
+            gpus_selected(run, selection, gpus));
     }
 }

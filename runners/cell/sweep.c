@@ -1,5 +1,6 @@
 #include "sweep.h"
 
+#include "budget.h"
 #include "cell_record.h"
 #include "hash.h"
 #include "pool.h"
@@ -7,9 +8,14 @@
 #include "selection.h"
 #include "steps.h"
 #include "text.h"
+#include "tree.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <getopt.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +27,9 @@ static const char usage[] =
     "                        only the cells that match; a name or a glob, repeatable\n"
     "  --trials N            screening trials for each cell\n"
     "  --confirm-trials N    confirming trials for each suspect and control\n"
+    "  --budget DURATION     as 90s, 20m or 2h: spend it where the evidence is thinnest\n"
+    "  --evidence PATH       earlier records for --budget, besides those in --results\n"
+    "  --no-keeper           do not keep the GPU initialised between trials\n"
     "  --duration SECONDS    for the cases that loop\n"
     "  --seed N              of the first trial\n"
     "  --timeout SECONDS     for each trial\n"
@@ -36,6 +45,7 @@ struct request {
     const char *results;
     value *selection;
     value *judge_options;
+    value *evidence;
     int width;
 };
 
@@ -49,6 +59,26 @@ static double number_within(const char *option, const char *text, double least, 
         die(EXIT_BAD_INPUT, "--%s needs a%s number from %.10g to %.10g, not '%s'", option,
             whole ? " whole" : "", least, most, text);
     return number;
+}
+
+static double seconds_in(const char *text)
+{
+    static const char units[] = "smh";
+    double seconds = 0;
+    char *rest = NULL;
+    for (const char *at = text; *at; at = rest + (*rest != '\0')) {
+        double number = strspn(at, " 0123456789.") ? strtod(at, &rest) : NAN;
+        const char *unit = isnan(number) || rest == at ? NULL : strchr(units, tolower(*rest));
+        if (!unit || (!*unit && at != text)) {
+            seconds = 0;
+            break;
+        }
+        seconds += number * pow(60, *unit ? (double)(unit - units) : 0);
+    }
+    if (!(seconds >= 1 && seconds <= 1e7))
+        die(EXIT_BAD_INPUT, "--budget needs a time from 1s on, as 90s, 20m or 1h30m, not '%s'",
+            text);
+    return seconds;
 }
 
 static void take_shard(value *part, const char *text)
@@ -84,6 +114,12 @@ static void take_option(struct run *run, struct request *request, const char *na
         set_integer(run->plan, name, (int64_t)number_within(name, text, 0, 1e15, true));
     else if (same(name, "duration") || same(name, "timeout"))
         set(run->overrides, name, new_number(number_within(name, text, 0.001, 1e7, false)));
+    else if (same(name, "budget"))
+        set(run->plan, name, new_number(seconds_in(text)));
+    else if (same(name, "evidence"))
+        push(request->evidence, json_object_new_string(text));
+    else if (same(name, "no-keeper"))
+        set_flag(run->plan, "keeper", false);
     else if (same(name, "shard"))
         take_shard(object_at(run->plan, "part"), text);
     else if (same(name, "label") || same(name, "batch"))
@@ -100,8 +136,8 @@ static void read_options(struct run *run, struct request *request, int count, ch
 {
     static const char *const valued[] = {"results", "jobs",     "trials",  "confirm-trials",
                                          "seed",    "duration", "timeout", "shard",
-                                         "label",   "batch"};
-    static const char *const flags[] = {"require-gpu", "json", "all", "help"};
+                                         "label",   "batch",    "budget",  "evidence"};
+    static const char *const flags[] = {"require-gpu", "json", "all", "help", "no-keeper"};
     struct option options[32] = {0};
     size_t used = 0;
     for (size_t i = 0; i < COUNT(valued); i++)
@@ -117,6 +153,8 @@ static void read_options(struct run *run, struct request *request, int count, ch
         const char *name = found == 'h' ? "help" : found == 'j' ? "jobs" : options[index].name;
         take_option(run, request, name, optarg);
     }
+    if (field(run->plan, "budget") && field(run->overrides, "trials"))
+        die(EXIT_BAD_INPUT, "--budget decides the number of trials, so leave out --trials");
     if (optind < count)
         die(EXIT_BAD_INPUT, "unexpected argument '%s'; see --help", arguments[optind]);
 }
@@ -156,23 +194,49 @@ static value *own_shard(value *part, value *cells)
 
 static void screen(const struct run *run, const struct job *job)
 {
-    json_object_put(step_screen(run, job->cell, job->device));
+    HELD value *cell = run_cell(run, text_at(job->cell, "id"));
+    json_object_put(step_screen(run, cell, job->device));
+}
+
+static void screen_each(const struct run *run, const value *cells, int width)
+{
+    OWNED struct job *jobs = allocated(calloc(length_of(cells), sizeof *jobs));
+    EACH (cell, cells)
+        jobs[cell_index] = (struct job){.cell = cell, .device = ANY_DEVICE};
+    struct pool pool = {run, width, screen, "Screening", 0, length_of(cells), 0};
+    pool_run(&pool, jobs, length_of(cells));
+}
+
+/* Not those below it: by default it is the working folder, which may be somebody's home. */
+static void add_records_in(const char *folder, value *evidence)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        OWNED char *path = format("%s/%s", folder, entry->d_name);
+        if (fnmatch("[0-9]*Z-*.jsonl", entry->d_name, 0) == 0)
+            push(evidence, json_object_new_string(path));
+    }
+    closedir(entries);
 }
 
 void sweep(struct run *run, int count, char **arguments)
 {
-    struct request request = {".", new_object(), new_list(), pool_default_width()};
+    struct request request = {".", new_object(), new_list(), new_list(), pool_default_width()};
     const char *launcher = arguments[0];
     read_options(run, &request, count, arguments);
     value *cells = own_shard(field(run->plan, "part"), chosen_cells(run, request.selection));
+    run_sort_by_turn(cells);
+    if (field(run->plan, "budget"))
+        run->deadline = seconds_now() + number_at(run->plan, "budget");
     step_begin(run, request.results);
-
-    struct job *jobs = allocated(calloc(length_of(cells), sizeof *jobs));
-    EACH (cell, cells)
-        jobs[cell_index] = (struct job){.cell = cell, .device = ANY_DEVICE};
-    struct pool pool = {run, request.width, screen, "Screening", 0, length_of(cells)};
-    pool_run(&pool, jobs, length_of(cells));
-    free(jobs);
+    if (run->deadline) {
+        add_records_in(run->results, request.evidence);
+        budget_spend(run, cells, request.evidence, request.width);
+    } else {
+        screen_each(run, cells, request.width);
+    }
     step_finish(run, cells, request.width);
 
     value *judge = new_list();

@@ -1,5 +1,6 @@
 /* Asks the installed driver what it has and whether it is well, in a process of its own and under
- * glibc's allocator. With an argument, it examines only the GPU of that index.
+ * glibc's allocator. With an index, it examines only that GPU; with `name`, it only names them all.
+ * With `keep`, it is the keeper's hold on them.
  *
  * It reports as protocol.h describes. It needs no toolkit: the few calls are declared here, and
  * their ABI is fixed.
@@ -64,8 +65,10 @@ static int round_trip(void *driver, bool *intact)
     return error;
 }
 
-static void identify(int reports, void *driver, int device, int index)
+static void identify(int reports, void *driver, int index, bool with_nvml)
 {
+    int device = 0;
+    CALL(driver, "cuDeviceGet", (int *, int))(&device, index);
     char name[256] = "";
     unsigned char bytes[16] = {0};
     CALL(driver, "cuDeviceGetName", (char *, int, int))(name, sizeof name - 1, device);
@@ -77,7 +80,8 @@ static void identify(int reports, void *driver, int device, int index)
     }
     dprintf(reports, "fact\tname %d\t%s\n", index, name);
     dprintf(reports, "fact\tuuid %d\t%s\n", index, uuid);
-    ask_nvml(reports, uuid, index);
+    if (with_nvml)
+        ask_nvml(reports, uuid, index);
 }
 
 static void examine_gpu(int reports, void *driver, int index)
@@ -88,7 +92,7 @@ static void examine_gpu(int reports, void *driver, int index)
     size_t total_bytes = 0;
     bool intact = true;
     int error = CALL(driver, "cuDeviceGet", (int *, int))(&device, index);
-    identify(reports, driver, device, index);
+    identify(reports, driver, index, true);
     if (!error)
         error = CALL(driver, "cuDevicePrimaryCtxRetain", (void **, int))(&context, device);
     if (!error) {
@@ -107,6 +111,9 @@ static void examine_gpu(int reports, void *driver, int index)
 
 int main(int argument_count, char **arguments)
 {
+    const char *asked = argument_count > 1 ? arguments[1] : "";
+    if (strcmp(asked, "keep") == 0)
+        return keep_gpus(argument_count - 2, arguments + 2);
     /* The supervisor starts every process in the trial's folder. */
     int reports = open(TRIAL_REPORTS, O_WRONLY | O_CLOEXEC);
     if (reports < 0)
@@ -125,9 +132,12 @@ int main(int argument_count, char **arguments)
     if (!error)
         error = CALL(driver, "cuDeviceGetCount", (int *))(&count);
     dprintf(reports, "metric\terror\t%d\n", error);
-    for (int index = 0; index < count; index++)
-        if (argument_count < 2 || index == strtol(arguments[1], NULL, 10))
+    for (int index = 0; index < count; index++) {
+        if (strcmp(asked, "name") == 0)
+            identify(reports, driver, index, false);
+        else if (!*asked || index == strtol(asked, NULL, 10))
             examine_gpu(reports, driver, index);
+    }
     dprintf(reports, "metric\tcount\t%d\n", count);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* What the two halves of the probe share. */
+/* What the parts of the probe share. */
 #pragma once
 
 #include <dlfcn.h>
@@ -13,6 +13,10 @@ static inline void report_number(int reports, const char *name, int gpu, long lo
 {
     dprintf(reports, "metric\t%s %d\t%lld\n", name, gpu, number);
 }
+
+/* Initialises the driver, makes a context on each of these GPUs, writes a byte to standard output,
+ * and returns the exit code once standard input ends. */
+int keep_gpus(int count, char **indices);
 
 /* Reports what NVML knows of a GPU; nothing where there is no NVML. */
 void ask_nvml(int reports, const char *uuid, int index);

@@ -34,8 +34,10 @@ static void run_cells(struct run *run, const value *cells, const char *host, con
 {
     move_to_host(host);
     step_begin(run, folder);
-    EACH (cell, cells)
+    EACH (outline, cells) {
+        HELD value *cell = run_cell(run, text_at(outline, "id"));
         json_object_put(step_screen(run, cell, 0));
+    }
     step_finish(run, cells, 1);
 }
 

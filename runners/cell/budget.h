@@ -1,0 +1,12 @@
+/* Screening against the clock: each next trial goes to the cell whose evidence is thinnest.
+ *
+ * Thinness is a cell's trials, stored or new, over the number that the suite gives it. No trial is
+ * cut short, and a cell's screening ends at its first failure, so no failure is ever diluted.
+ */
+#pragma once
+
+#include "run.h"
+
+/* Screens `cells`, a list of outlines, and leaves time before the run's deadline for confirming.
+ * Lowers the header's `confirm_trials` to what fits. `evidence` lists record files and folders. */
+void budget_spend(struct run *run, const value *cells, const value *evidence, int width);

@@ -1,0 +1,49 @@
+#include "gate.h"
+
+#include "describe.h"
+#include "keeper.h"
+#include "locks.h"
+#include "text.h"
+
+#include <unistd.h>
+
+#define COLD_LOCK "cold"
+
+static int take_slot(const struct run *run, int64_t slots)
+{
+    int slot = NO_LOCK;
+    for (int64_t i = 0; i <= slots && slot == NO_LOCK; i++) {
+        OWNED char *name = format("slot-%d", (int)(i < slots ? i : getpid() % slots));
+        slot = lock_take(run, name, LOCK_EX | (i < slots ? LOCK_NB : 0));
+    }
+    return slot;
+}
+
+struct gate gate_enter(const struct run *run, const value *cell, int device)
+{
+    struct gate gate = {NO_LOCK, NO_LOCK, NULL};
+    if (has_text(cell, "driver", "none") || !has_text(run->header, "gpu_state", "working"))
+        return gate;
+    /* Whoever waits for the other kind to end holds the door, so no more of that kind start. */
+    int door = lock_take(run, "door", LOCK_EX);
+    if (door == NO_LOCK)
+        return gate;
+    const value *gpu = item_at(field(run->header, "gpus"), (size_t)device);
+    bool is_cold = starts_cold(cell);
+    lock_drop(lock_take(run, is_cold ? WARM_LOCK : COLD_LOCK, LOCK_EX));
+    gate.kind = lock_take(run, is_cold ? COLD_LOCK : WARM_LOCK, LOCK_SH);
+    if (is_cold)
+        keeper_dismiss(run);
+    else if (flag_at(run->header, "keeper") && keeper_summon(run))
+        gate.kept = keeper_holds_context(gpu) ? "context" : "initialised";
+    lock_drop(door);
+    if (!device && integer_at(gpu, "slots") && !integer_at(gpu, "spare_slots"))
+        gate.slot = take_slot(run, integer_at(gpu, "slots"));
+    return gate;
+}
+
+void gate_leave(const struct gate *gate)
+{
+    lock_drop(gate->slot);
+    lock_drop(gate->kind);
+}

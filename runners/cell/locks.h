@@ -1,0 +1,14 @@
+/* Locks in the run's scratch folder, by which supervisors that CTest starts apart take turns. A
+ * lock ends with its descriptor, however its process ends. */
+#pragma once
+
+#include "run.h"
+
+#include <sys/file.h>
+
+enum { NO_LOCK = -1 };
+
+/* `how` is as for flock(). NO_LOCK if it is taken, or the file system has no locks. */
+int lock_take(const struct run *run, const char *name, int how);
+
+void lock_drop(int lock);

@@ -1,0 +1,90 @@
+"""The keeper, cold cells and the slots, against a stand-in driver that shows who holds it."""
+
+import fcntl
+import json
+import os
+import subprocess
+
+import pytest
+
+from harness import Tree, call, wait_until
+
+
+class Host:
+    def __init__(self, harness, fake_driver, **behaviour):
+        self.harness = harness
+        self.hold = harness.folder / "hold"
+        driver = fake_driver(HOLD_FILE=json.dumps(str(self.hold)), **behaviour)
+        self.env = {"LD_LIBRARY_PATH": str(driver)}
+        envs = {f"e{number}": {"HOLD_FILE": str(self.hold)} for number in range(3)}
+        matrix = harness.matrix(f"envs: {json.dumps(envs)}\n")
+        self.options = ["--matrix", matrix, "--case=keeper/*", "--env=e*", "--duration=0.02"]
+
+    def run(self, *options):
+        return self.harness("run", "--json", *self.options, *options, env=self.env)
+
+    def is_held(self):
+        with open(f"{self.hold}.initialised", "a") as file:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+
+def seen(result, case, metric):
+    return {it for cell in result.cells(case=f"keeper/{case}") for it in cell["metrics"][metric]}
+
+
+def kept(result, case):
+    return {cell.get("gpu_kept") for cell in result.cells(case=f"keeper/{case}")}
+
+
+@pytest.mark.parametrize("way", ["run", "budget", "bundle", "ctest"])
+def test_warm_cells_have_the_keeper_and_cold_ones_never(harness, fake_driver, way, monkeypatch):
+    host = Host(harness, fake_driver)
+    if way == "bundle":
+        assert harness("bundle", *host.options, "-o", harness.folder / "b.tar").code == 0
+        script = "tar -xf b.tar && allocmatrix-bundle/run --json -j8"
+        result = call("sh", "-c", script, cwd=harness.folder, env=host.env)
+    elif way == "ctest":
+        tree = Tree(harness, *host.options)
+        monkeypatch.setenv("LD_LIBRARY_PATH", host.env["LD_LIBRARY_PATH"])
+        assert tree.ctest("-j8", "--schedule-random").code == 0
+        result = harness("report", "--json", harness.results)
+    else:
+        result = host.run("-j8", *["--budget=3s"] * (way == "budget"))
+    assert result.code == 0
+    for case in ("warm", "deviceless"):
+        assert (seen(result, case, "context"), kept(result, case)) == ({1}, {"context"})
+    assert (seen(result, "cold", "context"), kept(result, "cold")) == ({0}, {None})
+    assert not host.is_held()
+
+
+def test_with_one_job_a_cold_trial_meets_nobody(harness, fake_driver):
+    assert seen(Host(harness, fake_driver).run("-j1"), "cold", "initialised") == {0}
+
+
+def test_no_keeper_is_obeyed_recorded_and_replayed(harness, fake_driver):
+    result = Host(harness, fake_driver).run("-j1", "--no-keeper")
+    assert (seen(result, "warm", "initialised"), kept(result, "warm")) == ({0}, {None})
+    assert result.json["runs"][0]["keeper"] is False
+    assert "--no-keeper" in result.cells()[0]["replay"]
+
+
+@pytest.mark.parametrize("behaviour", [{"EXCLUSIVE": 1}, {"FREE_MIB": 2000}])
+def test_the_keeper_takes_no_context_that_a_trial_needs(harness, fake_driver, behaviour):
+    result = Host(harness, fake_driver, GPUS=2, **behaviour).run("-j8", "--trials=3")
+    assert (seen(result, "warm", "context"), kept(result, "warm")) == ({0}, {"initialised"})
+    # CTest would give these the second GPU's slot, and they run on the first.
+    assert seen(result, "cold", "initialised") == {0}
+
+
+def test_the_keeper_leaves_when_its_run_is_killed(harness, fake_driver):
+    host = Host(harness, fake_driver)
+    options = [it for it in host.options if it != "--case=keeper/*"]
+    command = harness.command("run", *options, "--case=keeper/warm", "--duration=50")
+    with subprocess.Popen(list(map(str, command)), env=os.environ | host.env) as run:
+        wait_until(lambda: list(harness.results.glob(".*/keeper.bell")) and host.is_held())
+        run.kill()
+    wait_until(lambda: not host.is_held())
