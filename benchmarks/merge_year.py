@@ -42,12 +42,17 @@ def tonight(cell: Record, driver: str, chance: random.Random) -> Record:
         count = chance.randint(1, CONFIRMING)
         return outcome | {"count": count + 1, "confirming": count, "seed": chance.getrandbits(30)}
 
+    def near(name: str, sample: float) -> float:
+        # In the published cells, this one alone is the same from trial to trial.
+        other = sample * (1 if name == "address_space_kib" else chance.uniform(0.95, 1.05))
+        return round(other) if isinstance(sample, int) else round(other, 4)
+
     fresh = {
         "libcuda_version": driver,
         "fingerprint": cell["fingerprint"] + driver,
         "outcomes": [counted(outcome) for outcome in cell["outcomes"]],
         "metrics": {
-            name: [round(samples[0] * chance.uniform(0.95, 1.05), 4) for _ in range(SCREENING)]
+            name: [near(name, samples[0]) for _ in range(SCREENING)]
             for name, samples in cell.get("metrics", {}).items()
         },
     }

@@ -1,0 +1,123 @@
+"""The measures that need a GPU."""
+
+import glob
+import json
+import math
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from measures.bench import LAUNCHER, Bench, Process, Record, build_folder, processes_of, timed
+
+# A sample of the quick suite that passes everywhere: with and without a context, cold and warm.
+CASES = (
+    "first_call/cu_init",
+    "first_call/mem_get_info",
+    "entry_points/driver_imports",
+    "entry_points/posix_alignment",
+    "async_alloc/pairs_stream_sync",
+    "churn/constant_size",
+    "bounds/read_inside_pool",
+    "teardown/live_allocations",
+)
+SWEEP = ("--exact", "--trials=6", *(f"--case={case}" for case in CASES))
+BARE_JOBS = (4, 8, 16)
+RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
+RACE_ROUNDS = 6
+
+
+def _passed(cells: list[Record]) -> list[Record]:
+    if bad := next((cell for cell in cells if cell["verdict"] != "pass"), None):
+        sys.exit(f"{bad['id']} did not pass, so the times cannot be compared: {bad['reason']}")
+    return cells
+
+
+def _bare_seconds(bench: Bench, processes: list[Process], jobs: int) -> float:
+    seconds, codes = bench.bare(processes, jobs)
+    if any(codes):
+        sys.exit(f"under the bare launcher, a process ended with {next(filter(None, codes))}")
+    return seconds
+
+
+def sweeps(bench: Bench) -> None:
+    if not bench.gpu:
+        return bench.note("not run: it needs a GPU")
+    bench.build(*SWEEP)
+    host, cells = bench.run(*SWEEP)
+    processes = processes_of(_passed(cells))
+    bare = {jobs: _bare_seconds(bench, processes, jobs) for jobs in BARE_JOBS}
+    bench.note(f"{len(processes)} trials of {len(cells)} cells: {host:.1f} s")
+    bench.note("bare launcher: " + ", ".join(f"{it:.1f} s at {n} jobs" for n, it in bare.items()))
+    ratio = host / min(bare.values())
+    bench.verdict("sweep / bare launcher", f"{ratio:.2f}", "at most 1.10", ratio <= 1.10)
+    planned = json.loads(timed(*LAUNCHER, "plan", "--json", *SWEEP).output)["estimated_seconds"]
+    error = planned / host - 1
+    bench.verdict("plan's estimate", f"{planned} s, {error:+.0%}", "25%", abs(error) <= 0.25)
+
+    if not bench.image:
+        return bench.note("not run in Docker: it needs --image")
+    in_image = (*SWEEP, f"--add-platform=image={bench.image}", "--platform=image")
+    docker, inside = bench.run(*in_image)
+    _passed(inside)
+    bench.note(f"in Docker: {docker:.1f} s")
+    bench.verdict("Docker / host", f"{docker / host:.2f}", "at most 1.15", docker / host <= 1.15)
+    obvious = _one_container_each(bench, processes)
+    bench.note(f"serial CTest, one `docker run` for each trial: {obvious:.1f} s")
+    gain = obvious / docker
+    return bench.verdict("the obvious way / Docker", f"{gain:.1f}", "at least 3", gain >= 3)
+
+
+def _one_container_each(bench: Bench, processes: list[Process]) -> float:
+    searched = {it for one in processes for it in one.environment["LD_LIBRARY_PATH"].split(":")}
+    stage = build_folder() / "stage"
+    (driver,) = (Path(it) for it in searched if not Path(it).is_relative_to(stage))
+    common = [os.environ.get("ALLOCMATRIX_ENGINE", "docker"), "run", "--rm", "--network=none"]
+    common += [f"--device={node}" for node in glob.glob("/dev/nvidia*") if not os.path.isdir(node)]
+    common += [f"--volume={stage}:{stage}:ro"]
+    # File by file, since the folder may be /usr/lib.
+    for name in ("libcuda.so.1", "libnvidia-ptxjitcompiler.so.1"):
+        common += [f"--volume={(driver / name).resolve()}:{driver / name}:ro"]
+    folder = bench.scratch / "obvious"
+    folder.mkdir()
+    with (folder / "CTestTestfile.cmake").open("w") as tests:
+        for number, process in enumerate(processes):
+            variables = [f"--env={name}={text}" for name, text in process.environment.items()]
+            words = [*common, *variables, str(bench.image), *process.words]
+            tests.write(f"add_test(trial-{number} {' '.join(f'[[{it}]]' for it in words)})\n")
+    return timed(shutil.which("ctest") or "ctest", "--test-dir", folder).seconds
+
+
+def crash_rate(bench: Bench) -> None:
+    """In turns, and each first in turn, since the rate of a race drifts."""
+    if not bench.gpu:
+        return bench.note("not run: it needs a GPU")
+    ours: list[bool] = []
+    theirs: list[bool] = []
+    processes: list[Process] = []
+    for turn in range(2 * RACE_ROUNDS):
+        if turn % 4 in (1, 2):
+            theirs += [code < 0 for code in bench.bare(processes, 4)[1]]
+            continue
+        cells = bench.run(*RACE)[1]
+        processes = processes_of(cells)
+        outcomes = (it for cell in cells for it in cell["outcomes"])
+        ours += [it["outcome"] == "crash" for it in outcomes for _ in range(it["count"])]
+    rate = sum(ours + theirs) / len(ours + theirs)
+    error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(ours) + 1 / len(theirs)))
+    gap = sum(ours) / len(ours) - sum(theirs) / len(theirs)
+    found = f"{sum(ours)}/{len(ours)} supervised, {sum(theirs)}/{len(theirs)} bare, {gap:+.1%}"
+    target = f"some, and within {error:.1%}, the sampling error at 95%"
+    return bench.verdict("crashes at exit", found, target, rate > 0 and abs(gap) <= error)
+
+
+def fast_screen(bench: Bench) -> None:
+    if not bench.gpu:
+        return bench.note("not run: it needs a GPU")
+    options = ("--exact", "--case=teardown/live_allocations", "--trials=12")
+    for env in ("plain", "fast-screen"):
+        bench.build(*options, f"--env={env}")
+        seconds, cells = bench.run(*options, f"--env={env}")
+        trials = sum(cell["trials"] for cell in _passed(cells))
+        bench.note(f"--env {env}: {trials} trials with a context in {seconds:.1f} s")
+    return None

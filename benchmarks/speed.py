@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""Measures what the harness costs, each time beside what it is to be compared with.
+
+`sweeps` and `crash-rate` need a GPU. For Docker, `sweeps` needs --image too. docs/performance.md
+explains the measures. The exit code is 1 if a target was missed.
+"""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "runners"))
+
+from measures import overhead, scale, start_up, sweeps
+from measures.bench import Bench
+
+MEASURES = {
+    "sweeps": sweeps.sweeps,
+    "crash-rate": sweeps.crash_rate,
+    "fast-screen": sweeps.fast_screen,
+    "estimate": start_up.estimate,
+    "second-run": start_up.second_run,
+    "trial": overhead.one_more_trial,
+    "cells": overhead.thousand_cells,
+    "first-run": start_up.first_run,
+    "scale": scale.ten_times,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; by default all")
+    parser.add_argument("--image", help="one that the engine has, as allocmatrix-debian-13")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the records there")
+    given = parser.parse_args()
+    if unknown := set(given.measures) - set(MEASURES):
+        parser.error(f"there is no measure {min(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), given.keep or Path(scratch) / "records", given.image)
+        cores = len(os.sched_getaffinity(0))
+        print(f"{cores} cores, {platform.machine()}, {bench.gpu or 'no GPU'}", flush=True)
+        for name in given.measures or MEASURES:
+            print(f"\n== {name}", flush=True)
+            MEASURES[name](bench)
+    return int(bench.has_missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
