@@ -21,7 +21,8 @@ CASES = (
     "bounds/read_inside_pool",
     "teardown/live_allocations",
 )
-SWEEP = ("--exact", "--trials=6", *(f"--case={case}" for case in CASES))
+CELLS = ("--exact", *(f"--case={case}" for case in CASES))
+SWEEP = (*CELLS, "--trials=6")
 BARE_JOBS = (4, 8, 16)
 RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
 RACE_ROUNDS = 6
@@ -57,8 +58,12 @@ def sweeps(bench: Bench) -> None:
 
     if not bench.image:
         return bench.note("not run in Docker: it needs --image")
-    in_image = (*SWEEP, f"--add-platform=image={bench.image}", "--platform=image")
-    docker, inside = bench.run(*in_image)
+    in_image = (f"--add-platform=image={bench.image}", "--platform=image")
+    # As on the host, CMake has seen the plan before the clock starts.
+    timed(
+        *LAUNCHER, "run", "--results", bench.scratch, *CELLS, *in_image, "--budget=1", codes=(0, 3)
+    )
+    docker, inside = bench.run(*SWEEP, *in_image)
     _passed(inside)
     bench.note(f"in Docker: {docker:.1f} s")
     bench.verdict("Docker / host", f"{docker / host:.2f}", "at most 1.15", docker / host <= 1.15)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import shlex
 import signal
 import sys
@@ -263,7 +264,9 @@ def prepare_verb(build: Path, suite: str, words: str) -> None:
 @click.option("--stage", type=click.Path(path_type=Path), required=True)
 def start_platform_verb(name: str, stage: Path) -> None:
     """CTest's fixture for a platform."""
-    start_platform(name, stage)
+    if "ALLOCMATRIX_RUN" not in os.environ:
+        raise BadInput("ALLOCMATRIX_RUN is not set; run cells by ctest or ./allocmatrix run")
+    start_platform(name, stage, Path(os.environ["ALLOCMATRIX_RUN"]), os.getppid())
 
 
 @verbs.command("watch-containers", hidden=True)

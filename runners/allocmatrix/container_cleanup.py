@@ -16,7 +16,6 @@ from pathlib import Path
 from allocmatrix.engine import Engine, EngineError
 from allocmatrix.files import ROOT
 
-OWNER_VARIABLE = "ALLOCMATRIX_OWNER"
 _RUN = "allocmatrix.run"
 _OWNER = "allocmatrix.owner"
 _USER = "allocmatrix.user"

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from allocmatrix import container_cleanup, gpu_passing
-from allocmatrix.container_cleanup import OWNER_VARIABLE, scratch_of
+from allocmatrix.container_cleanup import scratch_of
 from allocmatrix.engine import Engine, EngineError, Image
-from allocmatrix.errors import BadInput
-from allocmatrix.files import write_if_changed
+from allocmatrix.files import say, write_if_changed
 from allocmatrix.libraries import system_package
 from allocmatrix.matrix import Platform
 from allocmatrix.stage import driver_links
@@ -40,31 +39,30 @@ def _first_line(path: Path) -> Facts:
     return header
 
 
-def start_platform(name: str, stage: Path) -> None:
-    """A platform that cannot start is no failure here: its cells say so, and are not tested."""
-    if "ALLOCMATRIX_RUN" not in os.environ:
-        raise BadInput("ALLOCMATRIX_RUN is not set; run cells by ctest or ./allocmatrix run")
-    record = Path(os.environ["ALLOCMATRIX_RUN"])
+def start_platform(name: str, stage: Path, record: Path, owner: int) -> None:
+    """A platform that cannot start is no failure here: its cells say so, and are not tested.
+
+    The containers are removed if the process `owner` ends before the run does.
+    """
     path = scratch_of(record) / "platforms" / f"{name}.json"
     if path.exists():  # under `ctest --repeat`
         return
     state: Facts = {"containers": {}}
     try:
-        _start_all(name, stage, record, state)
+        _start_all(name, stage, record, str(container_cleanup.identity(owner)), state)
     except EngineError as error:
         state["problem"] = str(error)
-        print(f"platform {name}: {error}")
+        say(f"Platform {name}: {error}")
     write_if_changed(path, json.dumps(state))
 
 
-def _start_all(name: str, stage: Path, record: Path, state: Facts) -> None:
+def _start_all(name: str, stage: Path, record: Path, owner: str, state: Facts) -> None:
     plan = _first_line(stage / "plan.jsonl")
     host = _first_line(record)
     platform = Platform(**plan["platforms"][name])
     engine = Engine.find()
     container_cleanup.remove_abandoned(engine)
     image = engine.image(name, platform)
-    owner = str(container_cleanup.identity(int(os.environ.get(OWNER_VARIABLE, os.getppid()))))
     state["watcher"] = container_cleanup.start_watcher(owner, record)
 
     mounts = scratch_of(record) / "mounts" / name
@@ -81,7 +79,7 @@ def _start_all(name: str, stage: Path, record: Path, state: Facts) -> None:
         state.setdefault("remove", [engine.program, "rm", "--force", "--volumes"]).append(container)
         command = [engine.program, "exec", "--interactive", container, _SUPERVISOR, "answer"]
         state["containers"][index] = {"exec": command, "facts": facts}
-        print(f"platform {name}: {facts['os']}, glibc {facts['glibc']}, in {container[:12]}")
+        say(f"Platform {name}: {facts['os']}, glibc {facts['glibc']}, in {container[:12]}")
 
 
 def _mount(source: Path | str, target: str) -> str:

@@ -38,9 +38,10 @@ def in_blocks(plan: Plan) -> list[list[Cell]]:
         return case.starts_cold + case.runs_alone
 
     # Each change from warm to cold empties the GPU, so a wave ends with what the next begins with.
+    # The first begins cold, as the GPU is.
     ordered = [
         cell
         for number, wave in enumerate(filter(None, waves))
-        for cell in sorted(wave, key=kind, reverse=number % 2 == 1)
+        for cell in sorted(wave, key=kind, reverse=number % 2 == 0)
     ]
     return [list(block) for _, block in itertools.groupby(ordered, kind)]

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from allocmatrix.build import Build, default_jobs
-from allocmatrix.container_cleanup import OWNER_VARIABLE, remove_containers_of
+from allocmatrix.container_cleanup import remove_containers_of
+from allocmatrix.containers import start_platform
 from allocmatrix.errors import NoAnswer
 from allocmatrix.files import say
 from allocmatrix.progress import Show, end_with_parent, follow, progress
@@ -30,12 +31,12 @@ def run_cells(build: Build, jobs: int | None) -> str:
     if begun.returncode:
         raise SystemExit(begun.returncode if begun.returncode > 0 else NoAnswer.exit_code)
     record = os.fsdecode(begun.stdout.rstrip(b"\n"))
-    run = {"ALLOCMATRIX_RUN": record, OWNER_VARIABLE: str(os.getpid())}
+    run = {"ALLOCMATRIX_RUN": record}
     width = str(jobs or default_jobs())
     request = build.plan.request
     try:
-        if fixtures := len(build.plan.platforms):
-            _ctest(build, run, width, range(fixtures))
+        for name in build.plan.platforms:
+            start_platform(name, build.stage.folder, Path(record), os.getpid())
         if request.budget:
             left = request.budget - (time.monotonic() - start)
             last = ["spend", str(left), width, *map(str, request.evidence)]
@@ -55,7 +56,7 @@ def run_cells(build: Build, jobs: int | None) -> str:
 
 def _screen(build: Build, run: dict[str, str], width: str) -> None:
     """A block at a time: by itself, CTest would start cold cells in between the warm ones."""
-    fixtures = len(build.plan.platforms)
+    fixtures = len(build.plan.platforms)  # they are the first tests
     done = 0
     with progress("Screening") as show:
 
@@ -68,9 +69,7 @@ def _screen(build: Build, run: dict[str, str], width: str) -> None:
             done += size
 
 
-def _ctest(
-    build: Build, run: dict[str, str], width: str, tests: range, show: Show = lambda *_: None
-) -> None:
+def _ctest(build: Build, run: dict[str, str], width: str, tests: range, show: Show) -> None:
     # With these, it would start with what failed last time, and take quadratic time to find out.
     shutil.rmtree(build.folder / "Testing", ignore_errors=True)
     command: list[str | Path] = [build.cmake / "ctest", "--test-dir", build.folder, "-j", width]

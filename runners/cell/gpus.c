@@ -116,13 +116,13 @@ value *gpus_seen(const struct observation *seen)
     return gpus;
 }
 
-value *gpus_named(const struct observation *seen, const value *gpus)
+value *gpus_named(const value *facts, const value *gpus)
 {
     HELD value *named = new_list();
-    for (int index = 0; index < integer_at(seen->metrics, "count"); index++) {
-        value *gpu = find(gpus, "uuid", text_of(about_gpu(seen->facts, "uuid", index)));
+    for (int index = 0; about_gpu(facts, "uuid", index); index++) {
+        value *gpu = find(gpus, "uuid", text_of(about_gpu(facts, "uuid", index)));
         /* The parts of one GPU under MIG share its id. */
-        if (!gpu || !has_text(gpu, "name", text_of(about_gpu(seen->facts, "name", index))))
+        if (!gpu || !has_text(gpu, "name", text_of(about_gpu(facts, "name", index))))
             return NULL;
         push(named, copy_of(gpu));
     }

@@ -17,8 +17,8 @@ bool driver_installed(const struct observation *seen);
 /* A list of {name, uuid, slots, ...}. One that cannot be used has no slots, and a `problem`. */
 value *gpus_seen(const struct observation *seen);
 
-/* Those of `gpus` that the probe has named, in its order; NULL if it named another. */
-value *gpus_named(const struct observation *seen, const value *gpus);
+/* Those of `gpus` that a probe's `facts` name, in their order; NULL if they name another. */
+value *gpus_named(const value *facts, const value *gpus);
 
 /* Why a GPU that is there cannot be used; NULL if one works or there is none. */
 char *gpus_problem(const struct observation *seen, const value *gpus);

@@ -6,9 +6,11 @@
 #include "hash.h"
 #include "text.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char *kernel_module_version(void)
@@ -82,24 +84,64 @@ static void add_system_library(value *header, const char *name)
     }
 }
 
-static value *gpus_selected(const struct run *run, value *selection, const value *gpus)
+static void probe_selection(const struct run *run, value *selection, int gpu,
+                            struct observation *seen)
 {
-    struct observation seen;
     HELD value *settings = new_object();
     set(settings, VISIBLE_DEVICES, shared(selection));
-    gpus_probe(run, settings, ONLY_NAMES, &seen);
-    value *selected = gpus_named(&seen, gpus);
-    if (!selected) {
-        observation_release(&seen);
-        gpus_probe(run, settings, EVERY_GPU, &seen);
-        selected = gpus_seen(&seen);
+    gpus_probe(run, settings, gpu, seen);
+}
+
+/* Asks in the background which GPUs each selection shows. The answer is an object of facts. */
+static FILE *start_naming(const struct run *run)
+{
+    int ends[2];
+    if (!length_of(field(run->plan, "device_selections")) || pipe2(ends, O_CLOEXEC))
+        return NULL;
+    pid_t middle = fork();
+    /* An orphan, or it would be killed with the leavings of the probe that runs meanwhile. */
+    if (middle == 0 && fork() == 0) {
+        value *answer = new_object();
+        EACH (selection, field(run->plan, "device_selections")) {
+            struct observation seen;
+            probe_selection(run, selection, ONLY_NAMES, &seen);
+            set(answer, text_of(selection), shared(seen.facts));
+            observation_release(&seen);
+        }
+        dprintf(ends[1], "%s", one_line(answer));
     }
-    observation_release(&seen);
-    return selected;
+    if (middle == 0)
+        _exit(0);
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+    close(ends[1]);
+    return fdopen(ends[0], "r");
+}
+
+static void add_selections(const struct run *run, value *header, FILE *naming)
+{
+    OWNED char *text = naming ? read_stream(naming) : NULL;
+    HELD value *named = text ? parse_object(text) : NULL;
+    if (naming)
+        fclose(naming);
+    EACH (selection, field(run->plan, "device_selections")) {
+        if (!has_text(header, "gpu_state", "working"))
+            break;
+        const value *facts = field(named, text_of(selection));
+        value *selected = facts ? gpus_named(facts, field(header, "gpus")) : NULL;
+        if (!selected) {
+            struct observation seen;
+            probe_selection(run, selection, EVERY_GPU, &seen);
+            selected = gpus_seen(&seen);
+            observation_release(&seen);
+        }
+        set(object_at(header, "gpus_by_selection"), text_of(selection), selected);
+    }
 }
 
 void survey_host(const struct run *run, value *header)
 {
+    FILE *naming = start_naming(run);
     struct observation seen;
     gpus_probe(run, NULL, EVERY_GPU, &seen);
     add_platform(header, &seen);
@@ -120,10 +162,5 @@ void survey_host(const struct run *run, value *header)
     EACH (name, field(run->plan, "system_libraries"))
         add_system_library(header, text_of(name));
 
-    EACH (selection, field(run->plan, "device_selections")) {
-        if (!has_text(header, "gpu_state", "working"))
-            break;
-        set(object_at(header, "gpus_by_selection"), text_of(selection),
-            gpus_selected(run, selection, gpus));
-    }
+    add_selections(run, header, naming);
 }
