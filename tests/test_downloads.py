@@ -7,6 +7,7 @@ import io
 import json
 import tarfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -20,9 +21,11 @@ from harness import ROOT
 WANTED = Wanted(("example=1.0",))
 
 
-def publish(channel, version, build_number):
+def publish(channel, version, build_number, *extras):
     path = channel / host_subdir() / f"example-{version}-h_{build_number}.tar.bz2"
     with tarfile.open(path, "w:bz2") as archive:
+        for extra in extras:
+            archive.addfile(extra)
         entry = tarfile.TarInfo("lib/which")
         entry.size = len(path.name)
         archive.addfile(entry, io.BytesIO(path.name.encode()))
@@ -101,3 +104,52 @@ def test_the_shipped_lock_pins_exactly_what_can_be_asked_for(monkeypatch):
     asked = {key for wanted in (*packages, *toolchain.everything()) for key in wanted.keys}
     assert set(read_lock(ROOT / "matrix.lock")["linux-64"]) == asked
     assert "://" not in (ROOT / "matrix.lock").read_text()
+
+
+def test_a_cut_download_is_refused_and_spoils_nothing(channel, tmp_path):
+    store = Store(tmp_path / "m.yaml", offline=False)
+    store.pinned(WANTED)
+    served = channel / "example-1.0-h_2.tar.bz2"
+    whole = served.read_bytes()
+    served.write_bytes(whole[:50])
+    with pytest.raises(NoAnswer, match=f"cut short at 50 of {len(whole)} bytes"):
+        store.install(WANTED)
+    served.write_bytes(whole)
+    # As a killed run leaves them.
+    (tmp_path / "cache" / "downloads" / f"{served.name}.part").write_bytes(whole[:50])
+    assert (store.install(WANTED).folder / "lib/which").read_text() == served.name
+
+
+def entry(name, link=None, kind=tarfile.SYMTYPE):
+    made = tarfile.TarInfo(name)
+    if link:
+        made.type, made.linkname = kind, str(link)
+    return made
+
+
+@pytest.mark.parametrize("way", ["dots", "absolute", "link", "hard link"])
+def test_an_archive_that_writes_outside_its_folder_is_refused(channel, tmp_path, way):
+    victim = tmp_path / "victim"
+    victim.write_text("untouched")
+    extras = {
+        "dots": [entry("../../../victim")],
+        "absolute": [entry(str(victim))],
+        "link": [entry("door", tmp_path), entry("door/victim")],
+        "hard link": [entry("twin", victim, tarfile.LNKTYPE), entry("twin")],
+    }[way]
+    index = {"info": {}, "packages": dict([publish(channel.parent, "1.0", 3, *extras)])}
+    (channel / "repodata.json").write_text(json.dumps(index))
+    with pytest.raises(NoAnswer, match=r"h_3.*outside"):
+        Store(tmp_path / "m.yaml", offline=False).install(WANTED)
+    assert victim.read_text() == "untouched"
+    assert not [it for it in (tmp_path / "cache" / "packages").iterdir() if it.is_dir()]
+
+
+def test_several_runs_at_once_fetch_one_whole_copy(channel, tmp_path):
+    def install(_):
+        prefix = Store(tmp_path / "m.yaml", offline=False).install(WANTED)
+        return prefix.folder, (prefix.folder / "lib/which").read_text()
+
+    with ThreadPoolExecutor(4) as pool:
+        ((_, contents),) = set(pool.map(install, range(4)))
+    assert contents == "example-1.0-h_2.tar.bz2"

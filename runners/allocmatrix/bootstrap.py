@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import NoReturn
 
 from allocmatrix.errors import Failure, NoAnswer
-from allocmatrix.files import ROOT, cache, locked, say, short_hash
+from allocmatrix.files import (
+    IS_INSTALLED,
+    PACKAGE,
+    ROOT,
+    cache,
+    flush_to_disk,
+    locked,
+    say,
+    short_hash,
+)
 
 
 def environment_for(purpose: str, offline: bool = False) -> Path:
@@ -23,6 +32,7 @@ def environment_for(purpose: str, offline: bool = False) -> Path:
     with locked(folder, "the Python packages"):
         if not (ready.exists() and python.exists()):
             _install(folder, requirements, offline)
+            flush_to_disk(folder)
             ready.touch()
     return python
 
@@ -41,7 +51,7 @@ def _install(folder: Path, requirements: Path, offline: bool) -> None:
     command += ["--no-user", "--no-warn-script-location", "--requirement", requirements]
     if offline:
         command.append("--no-index")
-    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+    if subprocess.run(command, stdout=sys.stderr, close_fds=False, check=False).returncode:
         advice = "run once without --offline" if offline else "pip's message stands above"
         raise NoAnswer(f"the Python packages could not be installed; {advice}")
 
@@ -55,6 +65,14 @@ def _callers_environment() -> dict[bytes, bytes]:
     return dict(it.partition(b"=")[::2] for it in assignments if b"=" in it[1:] and it[:1] != b"=")
 
 
+def own_command(python: Path | str) -> list[str]:
+    """Starts these very scripts, under a Python that has their packages."""
+    # -I keeps the caller's PYTHONPATH and working folder from shadowing the pinned packages.
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import allocmatrix.__main__"
+    alone = ["-I"] * (not IS_INSTALLED)  # an installation may be in the user's site
+    return [str(python), *alone, "-c", start, str(PACKAGE.parent)]
+
+
 def launch() -> NoReturn:
     try:
         python = environment_for("run", offline="--offline" in sys.argv)
@@ -63,7 +81,4 @@ def launch() -> NoReturn:
         sys.exit(error.exit_code if isinstance(error, Failure) else NoAnswer.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)
-    # -I keeps the caller's PYTHONPATH and working folder from shadowing the pinned packages.
-    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); import allocmatrix.__main__"
-    words = [str(python), "-I", "-c", start, str(ROOT / "runners"), *sys.argv[1:]]
-    os.execve(python, words, _callers_environment())
+    os.execve(python, [*own_command(python), *sys.argv[1:]], _callers_environment())

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from allocmatrix import toolchain
 from allocmatrix.errors import NoAnswer
-from allocmatrix.files import ROOT, cache, locked, short_hash, write_if_changed
+from allocmatrix.files import ROOT, cache, flush_to_disk, locked, say, short_hash, write_if_changed
 from allocmatrix.ordering import in_blocks
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan
@@ -64,16 +65,55 @@ def built(plan: Plan, launcher: str) -> Iterator[Build]:
     purpose = "cells" if plan.cells else "harness"
     folder = cache() / "builds" / f"{purpose}-{short_hash(str(ROOT))}"
     with locked(folder, "the build folder"):
+        unfinished = folder / "unfinished"
+        is_damaged = unfinished.exists() and _discard_since(unfinished)
         build = prepare(plan, folder, launcher)
         build.cmake = toolchain.cmake_folder(build.store)
-        _configure(build)
-        command = [str(build.cmake / "cmake"), "--build", str(folder), "--parallel", str(cores())]
-        with progress("Building") as show:
-            _require(*follow(command, r"\[ *(\d+)(?:/(\d+)|%)\]", show))
+        _make(build, unfinished, is_damaged)
         yield build
 
 
-def _configure(build: Build) -> None:
+def _discard_since(unfinished: Path) -> bool:
+    """A tool that is killed, or runs out of disk, may leave half a file that looks up to date."""
+    start = unfinished.stat().st_mtime_ns
+    files = (path for path in unfinished.parent.rglob("*") if path.is_file())
+    # Ninja mends its own logs.
+    made = [
+        path for path in files if path.lstat().st_mtime_ns > start and ".ninja_" not in path.name
+    ]
+    if made:
+        say("The last build was cut short, and is made again")
+    for path in made:
+        path.unlink()
+    return bool(made)
+
+
+def _make(build: Build, unfinished: Path, is_damaged: bool) -> None:
+    before = _last_made(build.folder)
+    unfinished.touch()
+    command = [str(build.cmake / "cmake"), "--build", str(build.folder), "--parallel", str(cores())]
+    try:
+        _configure(build, is_damaged)
+        with progress("Building") as show:
+            _require(*follow(command, r"\[ *(\d+)(?:/(\d+)|%)\]", show))
+    except (NoAnswer, KeyboardInterrupt) as error:
+        # Then the tools have cleared up by themselves.
+        if not re.search("No space left|quota exceeded", str(error)):
+            unfinished.unlink(missing_ok=True)
+        raise
+    if _last_made(build.folder) != before:
+        flush_to_disk(build.folder)
+    unfinished.unlink()
+
+
+def _last_made(folder: Path) -> int:
+    made = (
+        path for name in ("bin", "lib", "cases") for path in (folder / "stage" / name).rglob("*")
+    )
+    return max((path.stat().st_mtime_ns for path in made), default=0)
+
+
+def _configure(build: Build, is_damaged: bool) -> None:
     """Only a new folder needs it: after that, the build notices a changed plan by itself."""
     ninja = shutil.which("ninja", path=f"{build.cmake}:{os.environ.get('PATH', '')}")
     command = [str(build.cmake / "cmake"), "-S", str(ROOT), "-B", str(build.folder)]
@@ -81,11 +121,12 @@ def _configure(build: Build) -> None:
     command += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={ninja}"] if ninja else ["-GUnix Makefiles"]
     setup = "\n".join([*command, toolchain.host_compiler() or ""])
     stamp = build.folder / "configured"
-    if stamp.exists() and stamp.read_text() == setup:
+    if not (stamp.exists() and stamp.read_text() == setup):
+        # CMake cannot change a folder's generator or compiler.
+        (build.folder / "CMakeCache.txt").unlink(missing_ok=True)
+        shutil.rmtree(build.folder / "CMakeFiles", ignore_errors=True)
+    elif not is_damaged and (build.folder / ("build.ninja" if ninja else "Makefile")).exists():
         return
-    # CMake cannot change a folder's generator or compiler.
-    (build.folder / "CMakeCache.txt").unlink(missing_ok=True)
-    shutil.rmtree(build.folder / "CMakeFiles", ignore_errors=True)
     _require(*follow(command))
     write_if_changed(stamp, setup)
 

@@ -66,6 +66,7 @@ def _contents(build: Build) -> dict[str, Path]:
     for prefix in (*linked, *stage.prefixes):
         contents.update(_below(prefix.licences, "licences"))
     contents["licences/elfutils/COPYING-GPLV3"] = ROOT / "third_party" / "GPL-3.0.txt"
+    contents["licences/allocmatrix/LICENSE"] = ROOT / "LICENSE"
     # The LGPL asks that whoever gets the static programs can link them anew.
     for folder in ("common", "cell", "follower", "judge", "shims"):
         contents.update(_below(ROOT / "runners" / folder, f"source/{folder}"))

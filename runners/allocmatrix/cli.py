@@ -29,6 +29,7 @@ from allocmatrix.options import launcher, plan_without_cells
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan
 from allocmatrix.planner import make_plan
+from allocmatrix.resume import resumable
 from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
 from allocmatrix.sweep import exit_code, judge, run_cells
@@ -77,6 +78,7 @@ def _print_json(**fields: Any) -> None:
 @options.planning
 @options.jobs
 @options.budget
+@click.option("--resume", is_flag=True, help="Go on with a run that was cut short.")
 @click.option("--slurm", is_flag=True, help="Run it on the matrix's nightly hosts, through Slurm.")
 @options.in_full
 def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **given: Any) -> int:
@@ -85,10 +87,16 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
     \b
       allocmatrix run --allocator tcmalloc --driver 'compat-*'
       allocmatrix run --suite nightly --budget 2h
+      allocmatrix run --resume
       allocmatrix run --add-allocator ours=/opt/lib/libjemalloc.so.2 --allocator ours
     """
     if given["budget"] and given["trials"]:
         raise BadInput("--budget decides the number of trials, so leave out --trials")
+    if given["resume"] and (given["budget"] or slurm):
+        other = "--slurm" if slurm else "--budget, which counts what earlier runs did by itself"
+        raise BadInput(f"--resume cannot go with {other}")
+    if not (given["budget"] or slurm):
+        given = resumable(given)
     judge_options = ["--all"] * in_full + ["--format=json"] * as_json
     if slurm:
         return run_on_slurm(_host_plan(given, "a Slurm job"), launcher(), jobs, judge_options)

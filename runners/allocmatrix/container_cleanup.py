@@ -7,14 +7,13 @@ cleanup; and the next run does it when the watcher was killed too.
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from allocmatrix.bootstrap import own_command
 from allocmatrix.engine import Engine, EngineError
-from allocmatrix.files import ROOT
 
 _RUN = "allocmatrix.run"
 _OWNER = "allocmatrix.owner"
@@ -62,9 +61,13 @@ def remove(engine: Engine, container: str) -> None:
 
 
 def remove_containers_of(run: str) -> None:
+    _remove_labelled(f"{_RUN}={run}")
+
+
+def _remove_labelled(label: str) -> None:
     with contextlib.suppress(EngineError):  # then it is the next run's to do
         engine = Engine.find()
-        for container in _labelled(engine, f"{_RUN}={run}"):
+        for container in _labelled(engine, label):
             remove(engine, container)
 
 
@@ -86,7 +89,7 @@ def remove_abandoned(engine: Engine) -> None:
 
 def start_watcher(owner: str, record: Path) -> int:
     """Returns its process id. It has a session of its own, out of Ctrl-C's reach."""
-    command = [sys.executable, str(ROOT / "allocmatrix"), "watch-containers", owner, str(record)]
+    command = [*own_command(sys.executable), "watch-containers", owner, str(record)]
     nowhere = subprocess.DEVNULL
     return subprocess.Popen(
         command, stdin=nowhere, stdout=nowhere, stderr=nowhere, cwd="/", start_new_session=True
@@ -94,12 +97,12 @@ def start_watcher(owner: str, record: Path) -> int:
 
 
 def watch(owner: str, record: Path) -> None:
+    """It goes by the owner, since the run may be resumed by another."""
     while scratch_of(record).exists():
         if _has_ended(owner):
-            remove_containers_of(record.stem)
+            _remove_labelled(f"{_OWNER}={owner}")
             # The engine goes on creating a container whose client was interrupted.
             time.sleep(2)
-            remove_containers_of(record.stem)
-            shutil.rmtree(scratch_of(record), ignore_errors=True)
+            _remove_labelled(f"{_OWNER}={owner}")
             return
         time.sleep(0.2)

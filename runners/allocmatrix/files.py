@@ -1,6 +1,7 @@
 """Where things are kept, and how files are replaced. Standard library only: bootstrap uses it."""
 
 import contextlib
+import ctypes
 import fcntl
 import hashlib
 import os
@@ -10,14 +11,18 @@ from pathlib import Path
 
 from allocmatrix.errors import BadInput
 
-ROOT = Path(__file__).resolve().parents[2]
-LOCAL_RUNS = ROOT / "runs"
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the checkout's other files in this folder, and nothing is ever written there.
+IS_INSTALLED = (PACKAGE / "tree").is_dir()
+ROOT = PACKAGE / "tree" if IS_INSTALLED else PACKAGE.parents[1]
+_DATA = Path(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"))
+LOCAL_RUNS = _DATA / "allocmatrix" / "runs" if IS_INSTALLED else ROOT / "runs"
 PUBLISHED = ROOT / "results"
 
 
 def cache() -> Path:
     chosen = os.environ.get("ALLOCMATRIX_CACHE")
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = (Path(chosen) if chosen else Path(base) / "allocmatrix").resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -58,8 +63,12 @@ def write_if_changed(path: Path, contents: str | bytes) -> bool:
 
 
 @contextlib.contextmanager
-def locked(path: Path, what: str) -> Iterator[None]:
-    """Keeps other allocmatrix processes away from `path`."""
+def locked(path: Path, what: str, if_possible: bool = False) -> Iterator[None]:
+    """Keeps other allocmatrix processes away from `path`.
+
+    Children that are started with `close_fds=False` hold it too, so that if we are killed, the next
+    run waits for them to end.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.with_name(path.name + ".lock").open("w") as file:
         try:
@@ -67,7 +76,22 @@ def locked(path: Path, what: str) -> Iterator[None]:
         except BlockingIOError:
             say(f"Waiting for another allocmatrix that is using {what}")
             fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+        except OSError as error:  # some cluster file systems have no locks
+            if not if_possible:
+                raise BadInput(f"cannot lock {file.name}: {error.strerror}") from error
+        os.set_inheritable(file.fileno(), True)
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_UN)
+
+
+def flush_to_disk(folder: Path) -> None:
+    """All that was written on its file system, before it is marked as whole."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    ctypes.CDLL(None).syncfs(descriptor)
+    os.close(descriptor)
 
 
 def say(message: str) -> None:

@@ -2,14 +2,17 @@
 
 import dataclasses
 import math
+import os
 import re
+import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from allocmatrix.files import ROOT
+from allocmatrix.files import IS_INSTALLED, ROOT
 from allocmatrix.matrix import AXES, read_matrix
 from allocmatrix.plan import Plan, Request
 
@@ -89,7 +92,10 @@ def _group(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 basics = _group(
     click.option(
-        "--matrix", type=_PATH, metavar="FILE", help="Default: the checkout's matrix.yaml."
+        "--matrix",
+        type=_PATH,
+        metavar="FILE",
+        help="Default: the matrix.yaml that comes with allocmatrix.",
     ),
     click.option("--results", type=_PATH, metavar="DIR", help="Where runs are written and read."),
     click.option("--offline", is_flag=True, help="Use only what the cache holds."),
@@ -168,4 +174,9 @@ def plan_without_cells(options: dict[str, Any]) -> Plan:
 
 def launcher() -> str:
     """How a replay command starts this program from the caller's folder."""
+    if IS_INSTALLED:
+        is_on_path = shutil.which("allocmatrix") == sys.argv[0] or not os.access(
+            sys.argv[0], os.X_OK
+        )
+        return "allocmatrix" if is_on_path else os.path.abspath(sys.argv[0])
     return "./allocmatrix" if Path.cwd() == ROOT else str(ROOT / "allocmatrix")

@@ -10,8 +10,17 @@ from pathlib import Path
 from types import ModuleType
 
 from allocmatrix import wheels
-from allocmatrix.errors import NoAnswer
-from allocmatrix.files import ROOT, cache, locked, say, sha256_of, short_hash
+from allocmatrix.errors import BadInput, NoAnswer
+from allocmatrix.files import (
+    IS_INSTALLED,
+    ROOT,
+    cache,
+    flush_to_disk,
+    locked,
+    say,
+    sha256_of,
+    short_hash,
+)
 from allocmatrix.lock import Package, Pins, host_subdir, read_lock, write_lock
 
 
@@ -57,6 +66,10 @@ class Store:
         for path in (self._spare_path, ROOT / "matrix.lock", self.lock_path):
             self._pins |= read_lock(path).get(host_subdir(), {})
 
+    @property
+    def _is_ours(self) -> bool:
+        return not (IS_INSTALLED and self.lock_path.is_relative_to(ROOT))
+
     def _require_network(self, missing: str) -> None:
         if self.offline:
             raise NoAnswer(f"{missing}; run once without --offline")
@@ -73,19 +86,22 @@ class Store:
                 specs = list(wanted.specs) if wanted.with_dependencies else [key]
                 self._pins[key] = _channel().resolve(specs, wanted.with_dependencies)
             try:
-                self._add_pin(self.lock_path, key)
+                self._add_pin(self.lock_path if self._is_ours else self._spare_path, key)
             except OSError:
                 self._add_pin(self._spare_path, key)
         return [package for key in wanted.keys for package in self._pins[key]]
 
     def _add_pin(self, path: Path, key: str) -> None:
-        pins = read_lock(path)
-        pins.setdefault(host_subdir(), {})[key] = self._pins[key]
-        write_lock(path, pins)
+        with locked(cache() / "pins", "the lock file"):
+            pins = read_lock(path)
+            pins.setdefault(host_subdir(), {})[key] = self._pins[key]
+            write_lock(path, pins)
         say(f"Pinned {key} in {path}")
 
     def rewrite_lock(self, everything: list[Wanted]) -> None:
         """Pins all of it for this platform, and drops the pins that nothing asks for."""
+        if not self._is_ours:
+            raise BadInput("the installed matrix is pinned already; name your own with --matrix")
         for wanted in everything:
             self.pinned(wanted)
         pins: Pins = read_lock(self.lock_path)
@@ -122,6 +138,7 @@ class Store:
             if (draft / "info" / "licenses").is_dir():
                 (draft / "info" / "licenses").replace(draft / "licences" / package.name)
             shutil.rmtree(draft / "info", ignore_errors=True)
+        flush_to_disk(draft)
         draft.rename(prefix.folder)
 
     def _archive(self, package: Package) -> Path:
@@ -135,6 +152,11 @@ class Store:
                 with draft.open("wb") as file:
                     (wheels if package.is_wheel else _channel()).download(package, file)
                 found = sha256_of(draft)
+                if found != package.sha256 and draft.stat().st_size < package.size:
+                    raise NoAnswer(
+                        f"{package.file_name} was refused: its sha256 is wrong, and it was cut "
+                        f"short at {draft.stat().st_size} of {package.size} bytes; try again"
+                    )
                 if found != package.sha256:
                     raise NoAnswer(
                         f"{package.file_name} was refused: its sha256 is {found}, "

@@ -58,6 +58,8 @@ class Request:
     fault_gpu: bool = False
     no_keeper: bool = False
     budget: float | None = None
+    resume: bool = False
+    arguments: tuple[str, ...] | None = None  # of a `run` that can be resumed
     offline: bool = False
     results: Path = LOCAL_RUNS
     shard: tuple[int, int] | None = None

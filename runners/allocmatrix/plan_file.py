@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
@@ -180,6 +181,8 @@ def write_plan_file(plan: Plan, stage: Stage, launcher: str, turns: dict[Cell, i
         "require_gpu": plan.request.require_gpu,
         "keeper": not plan.request.no_keeper,
         "budget": plan.request.budget,
+        "arguments": plan.request.arguments and shown(plan.request.arguments),
+        "folder": shown((os.getcwd(),))[0] if plan.request.arguments else None,
         "test_double": plan.matrix.test_double,
         "drivers": {name: f"drivers/{name}/libcuda.so.1" for name in stage.drivers},
         "device_selections": sorted(selections - {None}),

@@ -74,6 +74,7 @@ def follow(
         stderr=subprocess.STDOUT,
         env=environment | {"NINJA_STATUS": "[%f/%t] "} | (extra or {}),
         errors="replace",
+        close_fds=False,
         preexec_fn=end_with_parent,  # noqa: PLW1509
     ) as tool:
         try:

@@ -11,7 +11,7 @@ from allocmatrix.bug_report import bug_report_verb
 from allocmatrix.build import built
 from allocmatrix.check import COMPARABLE_AXES, Question, remedy_options, selection_for
 from allocmatrix.errors import BadInput
-from allocmatrix.files import PUBLISHED
+from allocmatrix.files import IS_INSTALLED, PUBLISHED
 from allocmatrix.options import launcher, plan_without_cells
 from allocmatrix.report import append_summary, merge, publish, record_paths, select_options
 from allocmatrix.slurm import nightly_hosts
@@ -20,6 +20,8 @@ from allocmatrix.sweep import exit_code, judge
 
 def _publishing_target(given: dict[str, Any]) -> Path | None:
     chosen: Path | None = given["publish_to"]
+    if given["publish"] and not chosen and IS_INSTALLED:
+        raise BadInput("--publish writes into a checkout; name a folder with --publish-to")
     return chosen or (PUBLISHED if given["publish"] else None)
 
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from allocmatrix.build import Build, default_jobs
-from allocmatrix.container_cleanup import remove_containers_of
+from allocmatrix.container_cleanup import remove_containers_of, scratch_of
 from allocmatrix.containers import start_platform
 from allocmatrix.errors import NoAnswer
-from allocmatrix.files import say
+from allocmatrix.files import locked, say
 from allocmatrix.progress import Show, end_with_parent, follow, progress
 
 
@@ -25,29 +25,37 @@ def judge(build: Build, verb: str, *arguments: str | Path) -> list[str | Path]:
 def run_cells(build: Build, jobs: int | None) -> str:
     """Returns the path of the record."""
     start = time.monotonic()
+    request = build.plan.request
     supervisor = build.program("cell")
-    begin: list[str | Path] = [supervisor, "begin", build.folder / "gpus.json"]
-    begun = subprocess.run(begin, stdout=subprocess.PIPE, check=False)
+    begin: list[str | Path] = [supervisor, "resume" if request.resume else "begin"]
+    begin.append(build.folder / "gpus.json")
+    begun = subprocess.run(begin, stdout=subprocess.PIPE, close_fds=False, check=False)
     if begun.returncode:
         raise SystemExit(begun.returncode if begun.returncode > 0 else NoAnswer.exit_code)
     record = os.fsdecode(begun.stdout.rstrip(b"\n"))
-    run = {"ALLOCMATRIX_RUN": record}
+    run = {"ALLOCMATRIX_RUN": record, "ALLOCMATRIX_OWNER": str(os.getpid())}
     width = str(jobs or default_jobs())
-    request = build.plan.request
     try:
-        for name in build.plan.platforms:
-            start_platform(name, build.stage.folder, Path(record), os.getpid())
-        if request.budget:
-            left = request.budget - (time.monotonic() - start)
-            last = ["spend", str(left), width, *map(str, request.evidence)]
-        else:
-            _screen(build, run, width)
-            last = ["finish", "all", width]
-        subprocess.run(
-            [supervisor, *last], env=os.environ | run, preexec_fn=end_with_parent, check=False
-        )
+        with locked(scratch_of(Path(record)) / "owner", "this run", if_possible=True):
+            for name in build.plan.platforms:
+                start_platform(name, build.stage.folder, Path(record), os.getpid())
+            if request.budget:
+                left = request.budget - (time.monotonic() - start)
+                last = ["spend", str(left), width, *map(str, request.evidence)]
+            else:
+                _screen(build, run, width)
+                last = ["finish", "all", width]
+            subprocess.run(
+                [supervisor, *last],
+                env=os.environ | run,
+                preexec_fn=end_with_parent,
+                close_fds=False,
+                check=False,
+            )
     except KeyboardInterrupt:
         say(f"\nInterrupted. The cells that finished are in {record}")
+        if request.arguments:
+            say("To go on from there, give the same command with --resume")
         if build.plan.platforms:
             remove_containers_of(Path(record).stem)
         raise

@@ -1,11 +1,14 @@
 #include "confirm.h"
 
 #include "cell_record.h"
+#include "compact.h"
 #include "describe.h"
 #include "pool.h"
 #include "run_record.h"
 #include "site.h"
 #include "text.h"
+
+#include <malloc.h>
 
 /* Trials wait in this file until the GPU has been found well after them, for so many rounds. */
 #define PENDING "pending.jsonl"
@@ -21,10 +24,31 @@ static void confirm_once(const struct run *run, const struct job *job)
     run_record_append(pending, record);
 }
 
-static void add_member(const struct run *run, value *group, const char *id, const value *screened,
+/* By id, and only what confirming needs, since its every trial forks this process. */
+static value *recorded_so_far(const struct run *run)
+{
+    static const char *const kept[] = {"id",         "case",   "needs",      "verdict",
+                                       "not_tested", "device", "confirming", NULL};
+    struct run_record journal = run_record_read(run->record_path);
+    value *recorded = new_object();
+    HELD value *pool = new_object();
+    EACH_FIELD (entry, journal.cells) {
+        value *record = compacted_fields(VALUE(entry), kept, pool);
+        EACH (outcome, field(VALUE(entry), "outcomes"))
+            if (is_failure(outcome_at(outcome, "outcome")) &&
+                integer_at(outcome, "count") > integer_at(outcome, "confirming"))
+                set_flag(record, has_text(outcome, "outcome", "hang") ? "hangs" : "fails", true);
+        set(recorded, text_at(record, "id"), record);
+    }
+    run_record_release(&journal);
+    malloc_trim(0);
+    return recorded;
+}
+
+static void add_member(const struct run *run, value *group, const char *id, const value *recorded,
                        const value *suspect)
 {
-    const value *before = field(screened, id);
+    const value *before = field(recorded, id);
     HELD value *cell = run_cell(run, id);
     if (!cell || find(group, "id", id) || (before && !cell_verified(before)))
         return;
@@ -32,23 +56,24 @@ static void add_member(const struct run *run, value *group, const char *id, cons
     int device = device_of_cell(cell, (int)integer_at(before ? before : suspect, "device"));
     HELD value *described = site_describe(run, cell, device);
     set_integer(cell, "device", device);
+    set_integer(cell, "rounds_done", integer_at(field(before, "confirming"), "trials"));
     if (!field(described, "verdict") || (before && field(described, "not_tested")))
         push(group, shared(cell));
 }
 
 /* Lists of planned cells, by case. Suspects of one case share their controls. */
-static value *group_suspects(const struct run *run, const value *screened)
+static value *group_suspects(const struct run *run, const value *recorded)
 {
     value *groups = new_object();
-    EACH_FIELD (entry, screened) {
+    EACH_FIELD (entry, recorded) {
         const value *suspect = VALUE(entry);
-        if (!is_failure(outcome_at(suspect, "verdict")) || faults_gpu(suspect))
+        if (!(flag_at(suspect, "fails") || flag_at(suspect, "hangs")) || faults_gpu(suspect))
             continue;
         HELD value *cell = run_cell(run, KEY(entry));
         value *group = list_at(groups, text_at(suspect, "case"));
-        add_member(run, group, KEY(entry), screened, suspect);
+        add_member(run, group, KEY(entry), recorded, suspect);
         EACH (id, field(cell, "controls"))
-            add_member(run, group, text_of(id), screened, suspect);
+            add_member(run, group, text_of(id), recorded, suspect);
     }
     return groups;
 }
@@ -87,38 +112,44 @@ static bool confirm_rounds(const struct pool *pool, const value *group, size_t f
     OWNED struct job *jobs = allocated(calloc(rounds * members + 1, sizeof *jobs));
     /* A race's rate drifts from minute to minute, so every round holds every member. The order
      * turns, so that no member always starts beside the same neighbour. */
+    size_t count = 0;
     for (size_t i = 0; i < rounds * members; i++) {
         size_t round = first + i / members;
         const value *cell = item_at(group, (i + round) % members);
-        jobs[i] = (struct job){
+        if ((int64_t)round < integer_at(cell, "rounds_done"))
+            continue;
+        jobs[count++] = (struct job){
             .cell = cell,
             .seconds = number_at(cell, "duration"),
             .device = (int)integer_at(cell, "device"),
             .seed = integer_at(run->header, "seed") + CONFIRMING_SEED_OFFSET + (int64_t)round,
         };
     }
+    if (!count)
+        return true;
     OWNED char *pending = run_scratch(run, PENDING);
     OWNED char *header = format("%s\n", one_line(run->header));
     write_file(pending, header);
-    bool sound = pool_run(pool, jobs, rounds * members);
+    bool sound = pool_run(pool, jobs, count);
     return keep_if_trusted(run, group, pending) && sound;
 }
 
-static size_t rounds_for(const struct run *run, const value *group, const value *screened)
+static size_t rounds_for(const struct run *run, const value *group, const value *recorded)
 {
     size_t rounds = (size_t)integer_at(run->header, "confirm_trials");
     EACH (cell, rounds > ROUNDS_WITH_HANG ? group : NULL)
-        if (flag_at(field(screened, text_at(cell, "id")), "hangs"))
+        if (flag_at(field(recorded, text_at(cell, "id")), "hangs"))
             return ROUNDS_WITH_HANG;
     return rounds;
 }
 
-bool confirm_suspects(const struct run *run, const value *screened, int width)
+bool confirm_suspects(const struct run *run, int width)
 {
-    HELD value *groups = group_suspects(run, screened);
+    HELD value *recorded = recorded_so_far(run);
+    HELD value *groups = group_suspects(run, recorded);
     bool sound = true;
     EACH_FIELD (entry, groups) {
-        size_t rounds = rounds_for(run, VALUE(entry), screened);
+        size_t rounds = rounds_for(run, VALUE(entry), recorded);
         size_t members = length_of(VALUE(entry));
         OWNED char *title = format("Confirming %s beside its controls", KEY(entry));
         struct pool pool = {run, width, confirm_once, title, 0, rounds * members, run->deadline};

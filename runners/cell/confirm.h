@@ -6,9 +6,9 @@
 /* Keeps the confirming seeds apart from the screening ones, so that the trials are fresh. */
 enum { CONFIRMING_SEED_OFFSET = 1000000 };
 
-/* Appends the confirming trials for the failures among `screened`, an object of cell records by
- * id. Returns false if a supervisor died. */
-bool confirm_suspects(const struct run *run, const value *screened, int width);
+/* Appends the confirming trials that the record still lacks for the failures of its screening.
+ * Returns false if a supervisor died. */
+bool confirm_suspects(const struct run *run, int width);
 
 /* Copies into `record` what its controls, found among `all`, showed while it was confirmed. */
 void attach_controls(const value *cell, value *record, const value *all);

@@ -6,6 +6,9 @@
 
 #include <sys/file.h>
 
+/* Held for as long as the run is going on. */
+#define OWNER_LOCK "owner"
+
 enum { NO_LOCK = -1 };
 
 /* `how` is as for flock(). NO_LOCK if it is taken, or the file system has no locks. */

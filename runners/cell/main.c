@@ -5,6 +5,7 @@
 #include "known.h"
 #include "pool.h"
 #include "protocol.h"
+#include "resume.h"
 #include "run_record.h"
 #include "site.h"
 #include "steps.h"
@@ -20,7 +21,7 @@
 /* Holds the path of the record file for the steps that CTest starts. */
 #define RUN_VARIABLE "ALLOCMATRIX_RUN"
 
-static const char usage[] = "usage: allocmatrix-cell begin RESOURCES_FILE\n"
+static const char usage[] = "usage: allocmatrix-cell begin|resume RESOURCES_FILE\n"
                             "       allocmatrix-cell screen CELL_ID\n"
                             "       allocmatrix-cell finish some|all [JOBS]\n"
                             "       allocmatrix-cell spend SECONDS JOBS [RECORDS...]\n"
@@ -68,6 +69,8 @@ static int screen(struct run *run, const char *id)
     if (!cell)
         die(EXIT_BAD_INPUT, "the plan has no cell %s", id);
     HELD value *record = step_screen(run, cell, device_from_ctest());
+    if (!record)
+        return EXIT_SKIPPED;
 
     HELD value *issues = run_known_issues(run);
     cell_adopt_host(record, run->header);
@@ -105,8 +108,11 @@ static int take_step(struct run *run, const char *step, int count, char **argume
     if (same(step, "screen") && count == 1)
         return screen(run, arguments[0]);
 
-    if (same(step, "begin") && count == 1) {
-        step_begin(run, text_at(run->plan, "results"));
+    if ((same(step, "begin") || same(step, "resume")) && count == 1) {
+        if (field(run->plan, "arguments"))
+            resume_allow(run, NULL);
+        if (same(step, "begin") || !resume_run(run, text_at(run->plan, "results")))
+            step_begin(run, text_at(run->plan, "results"));
         step_write_resources(run, arguments[0]);
         puts(run->record_path);
     } else if (same(step, "finish") && count >= 1) {

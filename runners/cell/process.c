@@ -3,6 +3,7 @@
 #include "child.h"
 #include "executable.h"
 #include "hash.h"
+#include "leavings.h"
 #include "protocol.h"
 #include "text.h"
 #include "tree.h"
@@ -16,7 +17,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static int checked(int result, const char *call)
@@ -24,17 +24,6 @@ static int checked(int result, const char *call)
     if (result < 0)
         die(EXIT_NO_ANSWER, "%s: %s", call, strerror(errno));
     return result;
-}
-
-static char *make_folder(const char *spare)
-{
-    const char *places[] = {getenv("TMPDIR"), "/tmp", spare};
-    for (size_t i = 0; i < COUNT(places); i++) {
-        OWNED char *folder = format("%s/allocmatrix-XXXXXX", places[i] ? places[i] : "");
-        if (places[i] && *places[i] && mkdtemp(folder))
-            return allocated(realpath(folder, NULL));
-    }
-    die(EXIT_NO_ANSWER, "cannot make a temporary folder: %s; set TMPDIR", strerror(errno));
 }
 
 __attribute__((noreturn)) static void become_trial(const struct watch *watch, int output,
@@ -95,10 +84,8 @@ void process_observe(const struct launch *launch, struct observation *seen)
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl(PR_SET_CHILD_SUBREAPER)");
     sigset_t mask;
     int signals = divert_signals(&mask);
-    OWNED char *folder = make_folder(launch->spare_folder);
-    OWNED char *fifo = format("%s/" TRIAL_REPORTS, folder);
+    OWNED char *folder = trial_folder_new(launch->spare_folder);
     OWNED char *block = allocated(malloc(READ_SIZE));
-    checked(mkfifo(fifo, 0600), fifo);
     int output[2];
     int compared[2] = {-1, -1};
     open_pipe(output);
@@ -116,7 +103,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
         .compared = compared[0],
         .hasher = launch->hashes_output ? hasher_new() : NULL,
         .server = launch->server ? &server : NULL,
-        .reports = checked(open(fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC), fifo),
+        .reports = trial_folder_listen(folder),
         .signals = signals,
         .block = block,
     };

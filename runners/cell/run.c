@@ -67,15 +67,22 @@ void run_join(struct run *run, const char *record_path)
     run->results = folder_of(record_path);
 }
 
-void run_release(struct run *run)
+void run_leave(struct run *run)
 {
-    free(run->stage);
-    munmap(run->plan_text, run->plan_size);
     free(run->results);
     free(run->record_path);
+    json_object_put(run->header);
+    run->results = run->record_path = NULL;
+    run->header = NULL;
+}
+
+void run_release(struct run *run)
+{
+    run_leave(run);
+    free(run->stage);
+    munmap(run->plan_text, run->plan_size);
     json_object_put(run->plan);
     json_object_put(run->overrides);
-    json_object_put(run->header);
 }
 
 char *run_scratch(const struct run *run, const char *name)

@@ -21,6 +21,9 @@ void run_open(struct run *run);
 /* Joins the run that `record_path` holds. */
 void run_join(struct run *run, const char *record_path);
 
+/* Undoes run_join(). */
+void run_leave(struct run *run);
+
 void run_release(struct run *run);
 
 /* A file in the folder beside the record that the steps share while the run lasts. */

@@ -6,6 +6,7 @@
 #include "gate.h"
 #include "gpus.h"
 #include "hash.h"
+#include "marks.h"
 #include "protocol.h"
 #include "text.h"
 #include "trial.h"
@@ -82,6 +83,8 @@ static void site_open(struct site *site, const struct run *run, const value *cel
         enter_container(site, text_at(cell, "platform"));
     if (field(cell, "system") && !site->problem)
         use_own_allocator(site->cell, field(site->run.header, "system_libraries"));
+    if (!site->problem && contains(field(run->header, "withheld"), text_at(cell, "id")))
+        site->problem = format("the host went down twice while this cell ran");
     OWNED char *sickness = run_sickness(run);
     if (sickness) {
         free(site->problem);
@@ -188,9 +191,11 @@ static value *record_of(const struct run *run, const value *cell, int device, co
     if (step && !field(record, "verdict")) {
         json_object_put(record);
         struct gate gate = gate_enter(run, cell, device);
+        mark_running(run, text_at(cell, "id"));
         if (flag_at(field(cell, "workload"), "same_output"))
             add_reference(&site);
         record = ask(&site, step, seed, NULL);
+        mark_running(run, NULL);
         gate_leave(&gate);
         if (gate.kept && field(record, "gpu"))
             set_text(record, "gpu_kept", gate.kept);

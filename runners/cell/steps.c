@@ -1,12 +1,11 @@
 #include "steps.h"
 
 #include "cell_record.h"
-#include "compact.h"
 #include "confirm.h"
 #include "describe.h"
-#include "hash.h"
 #include "keeper.h"
 #include "known.h"
+#include "marks.h"
 #include "protocol.h"
 #include "run_record.h"
 #include "site.h"
@@ -14,8 +13,6 @@
 #include "text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -32,19 +29,19 @@ static unsigned random_number(void)
     return number;
 }
 
-static void set_time(value *header, const char *key)
+void set_time(value *object, const char *key)
 {
     char text[32];
     time_t now = time(NULL);
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
-    set_text(header, key, text);
+    set_text(object, key, text);
 }
 
 void step_begin(struct run *run, const char *folder)
 {
-    static const char *const planned[] = {"release",     "suite",       "command", "confirm_trials",
-                                          "require_gpu", "test_double", "seed",    "part",
-                                          "keeper",      "budget",      NULL};
+    static const char *const planned[] = {
+        "release", "suite",  "command", "confirm_trials", "require_gpu", "test_double", "seed",
+        "part",    "keeper", "budget",  "plan_hash",      "arguments",   "folder",      NULL};
     make_folders(folder);
     if (access(folder, W_OK))
         die(EXIT_BAD_INPUT, "cannot write into %s: %s", folder, strerror(errno));
@@ -65,9 +62,8 @@ void step_begin(struct run *run, const char *folder)
 
     OWNED char *line = format("%s\n", one_line(run->header));
     run->record_path = format("%s/%s.jsonl", run->results, id);
+    marks_prepare(run);
     write_file(run->record_path, line);
-    OWNED char *started = run_scratch(run, "started");
-    make_folders(started);
 }
 
 static void add_resource(value *resources, const char *id, int64_t slots)
@@ -101,38 +97,14 @@ void step_write_resources(const struct run *run, const char *path)
     write_file(path, text);
 }
 
-static char *start_marker(const struct run *run, const value *cell)
-{
-    OWNED char *hash = hash_of_text(text_at(cell, "id"));
-    OWNED char *name = format("started/%s", hash);
-    return run_scratch(run, name);
-}
-
-/* Notes that the cell has started, in case its supervisor is killed, and returns how often it has
- * before: `ctest --repeat` must not try one seed over and over. */
-static int64_t note_start(const struct run *run, const value *cell)
-{
-    OWNED char *path = start_marker(run, cell);
-    int marker = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (marker < 0 || write(marker, ".", 1) != 1)
-        die(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(errno));
-    int64_t starts = lseek(marker, 0, SEEK_CUR);
-    close(marker);
-    return starts - 1;
-}
-
-static bool was_started(const struct run *run, const value *cell)
-{
-    OWNED char *path = start_marker(run, cell);
-    return access(path, F_OK) == 0;
-}
-
 static value *screen(const struct run *run, const value *cell, int offered_device, int64_t earlier)
 {
     int device = device_of_cell(cell, offered_device);
     if (earlier && faults_gpu(cell)) {
         value *record = site_describe(run, cell, device);
         mark_skipped(record, "a case that faults the GPU is not repeated");
+        if (field(run->header, "resumed"))
+            run_record_append(run->record_path, record);
         return record;
     }
     value *record = site_screen(run, cell, device, integer_at(run->header, "seed") + earlier);
@@ -142,13 +114,17 @@ static value *screen(const struct run *run, const value *cell, int offered_devic
 
 value *step_screen(const struct run *run, const value *cell, int offered_device)
 {
-    return screen(run, cell, offered_device, note_start(run, cell) * integer_at(cell, "trials"));
+    if (was_done(run, text_at(cell, "id")))
+        return NULL;
+    /* `ctest --repeat` must not try one seed over and over. */
+    int64_t starts = mark_start(run, text_at(cell, "id"));
+    return screen(run, cell, offered_device, starts * integer_at(cell, "trials"));
 }
 
 value *step_screen_from(const struct run *run, const value *cell, int offered_device,
                         int64_t earlier)
 {
-    note_start(run, cell);
+    mark_start(run, text_at(cell, "id"));
     return screen(run, cell, offered_device, earlier);
 }
 
@@ -189,29 +165,9 @@ static bool is_news(const struct run *run, const value *issues, value *record)
     return has_new_failure(issues, located);
 }
 
-/* By id, and only what confirming needs, since its every trial forks this process. */
-static value *screened_so_far(const struct run *run)
-{
-    static const char *const kept[] = {"id",         "case",   "needs", "verdict",
-                                       "not_tested", "device", NULL};
-    struct run_record journal = run_record_read(run->record_path);
-    value *screened = new_object();
-    HELD value *pool = new_object();
-    EACH_FIELD (entry, journal.cells) {
-        value *record = compacted_fields(VALUE(entry), kept, pool);
-        if (find(field(VALUE(entry), "outcomes"), "outcome", "hang"))
-            set_flag(record, "hangs", true);
-        set(screened, text_at(record, "id"), record);
-    }
-    run_record_release(&journal);
-    malloc_trim(0);
-    return screened;
-}
-
 void step_finish(const struct run *run, const value *expected, int width)
 {
-    HELD value *screened = screened_so_far(run);
-    bool sound = confirm_suspects(run, screened, width);
+    bool sound = confirm_suspects(run, width);
 
     struct run_record journal = run_record_read(run->record_path);
     HELD value *all = by_id(journal.cells);
@@ -220,7 +176,7 @@ void step_finish(const struct run *run, const value *expected, int width)
     EACH_FIELD (entry, journal.cells) {
         value *record = VALUE(entry);
         /* A control that nobody selected lives on inside its suspects, unless it is news. */
-        if (!field(screened, text_at(record, "id")) && !is_news(run, issues, record))
+        if (!was_screened(record) && !is_news(run, issues, record))
             continue;
         cells_add(kept, record);
         bool fails = is_failure(outcome_at(record, "verdict"));
@@ -232,7 +188,8 @@ void step_finish(const struct run *run, const value *expected, int width)
     }
     HELD value *planned = expected ? NULL : run_selected_cells(run);
     EACH (cell, expected ? expected : planned)
-        if (!field(screened, text_at(cell, "id")) && (expected || was_started(run, cell)))
+        if (!was_screened(field(all, text_at(cell, "id"))) &&
+            (expected || was_started(run, text_at(cell, "id"))))
             add_unreported(run, text_at(cell, "id"), kept);
 
     EACH (problem, journal.problems)

@@ -6,10 +6,14 @@
 /* Surveys the host and starts a record file in `folder`. */
 void step_begin(struct run *run, const char *folder);
 
+/* Sets a field to the present time, as records write it. */
+void set_time(value *object, const char *key);
+
 /* Writes the GPUs as CTest's resource specification. */
 void step_write_resources(const struct run *run, const char *path);
 
-/* Screens a cell and appends it to the record. The caller owns the result. */
+/* Screens a cell and appends it to the record. The caller owns the result, which is
+ * NULL if the run was resumed and had it. */
 value *step_screen(const struct run *run, const value *cell, int offered_device);
 
 /* The same, for trials that follow `earlier` others of this cell. */

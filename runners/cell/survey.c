@@ -4,6 +4,7 @@
 #include "environment.h"
 #include "gpus.h"
 #include "hash.h"
+#include "leavings.h"
 #include "text.h"
 
 #include <fcntl.h>
@@ -44,6 +45,8 @@ static void add_platform(value *header, const struct observation *seen)
     OWNED char *module = kernel_module_version();
     OWNED char *os = distribution();
     set_text(header, "hostname", system.nodename);
+    OWNED char *boot = read_file("/proc/sys/kernel/random/boot_id");
+    set_text(header, "boot", boot ? strtok(boot, "\n") : NULL);
     set_text(header, "os", os);
     set_text(header, "architecture", system.machine);
     set_integer(header, "page_size", sysconf(_SC_PAGESIZE));
@@ -141,6 +144,7 @@ static void add_selections(const struct run *run, value *header, FILE *naming)
 
 void survey_host(const struct run *run, value *header)
 {
+    leavings_clear();
     FILE *naming = start_naming(run);
     struct observation seen;
     gpus_probe(run, NULL, EVERY_GPU, &seen);

@@ -3,17 +3,18 @@
 #include "budget.h"
 #include "cell_record.h"
 #include "hash.h"
+#include "locks.h"
 #include "pool.h"
 #include "protocol.h"
+#include "resume.h"
+#include "run_record.h"
 #include "selection.h"
 #include "steps.h"
 #include "text.h"
 #include "tree.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
@@ -29,6 +30,7 @@ static const char usage[] =
     "  --confirm-trials N    confirming trials for each suspect and control\n"
     "  --budget DURATION     as 90s, 20m or 2h: spend it where the evidence is thinnest\n"
     "  --evidence PATH       earlier records for --budget, besides those in --results\n"
+    "  --resume              go on with the unfinished run of the same options\n"
     "  --no-keeper           do not keep the GPU initialised between trials\n"
     "  --duration SECONDS    for the cases that loop\n"
     "  --seed N              of the first trial\n"
@@ -47,6 +49,7 @@ struct request {
     value *judge_options;
     value *evidence;
     int width;
+    bool resumes;
 };
 
 static double number_within(const char *option, const char *text, double least, double most,
@@ -118,6 +121,8 @@ static void take_option(struct run *run, struct request *request, const char *na
         set(run->plan, name, new_number(seconds_in(text)));
     else if (same(name, "evidence"))
         push(request->evidence, json_object_new_string(text));
+    else if (same(name, "resume"))
+        request->resumes = true;
     else if (same(name, "no-keeper"))
         set_flag(run->plan, "keeper", false);
     else if (same(name, "shard"))
@@ -137,7 +142,8 @@ static void read_options(struct run *run, struct request *request, int count, ch
     static const char *const valued[] = {"results", "jobs",     "trials",  "confirm-trials",
                                          "seed",    "duration", "timeout", "shard",
                                          "label",   "batch",    "budget",  "evidence"};
-    static const char *const flags[] = {"require-gpu", "json", "all", "help", "no-keeper"};
+    static const char *const flags[] = {"require-gpu", "json",      "all",
+                                        "help",        "no-keeper", "resume"};
     struct option options[32] = {0};
     size_t used = 0;
     for (size_t i = 0; i < COUNT(valued); i++)
@@ -155,6 +161,9 @@ static void read_options(struct run *run, struct request *request, int count, ch
     }
     if (field(run->plan, "budget") && field(run->overrides, "trials"))
         die(EXIT_BAD_INPUT, "--budget decides the number of trials, so leave out --trials");
+    if (field(run->plan, "budget") && request->resumes)
+        die(EXIT_BAD_INPUT,
+            "--budget counts what earlier runs did by itself, so leave out --resume");
     if (optind < count)
         die(EXIT_BAD_INPUT, "unexpected argument '%s'; see --help", arguments[optind]);
 }
@@ -207,32 +216,26 @@ static void screen_each(const struct run *run, const value *cells, int width)
     pool_run(&pool, jobs, length_of(cells));
 }
 
-/* Not those below it: by default it is the working folder, which may be somebody's home. */
-static void add_records_in(const char *folder, value *evidence)
-{
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        OWNED char *path = format("%s/%s", folder, entry->d_name);
-        if (fnmatch("[0-9]*Z-*.jsonl", entry->d_name, 0) == 0)
-            push(evidence, json_object_new_string(path));
-    }
-    closedir(entries);
-}
-
 void sweep(struct run *run, int count, char **arguments)
 {
-    struct request request = {".", new_object(), new_list(), new_list(), pool_default_width()};
+    struct request request = {".",        new_object(),         new_list(),
+                              new_list(), pool_default_width(), false};
     const char *launcher = arguments[0];
     read_options(run, &request, count, arguments);
     value *cells = own_shard(field(run->plan, "part"), chosen_cells(run, request.selection));
     run_sort_by_turn(cells);
     if (field(run->plan, "budget"))
         run->deadline = seconds_now() + number_at(run->plan, "budget");
-    step_begin(run, request.results);
+    else
+        resume_allow(run, cells);
+    if (!request.resumes || !resume_run(run, request.results)) {
+        step_begin(run, request.results);
+        lock_take(run, OWNER_LOCK, LOCK_EX);
+    }
     if (run->deadline) {
-        add_records_in(run->results, request.evidence);
+        HELD value *own = run_records_in(run->results);
+        EACH (path, own)
+            push(request.evidence, shared(path));
         budget_spend(run, cells, request.evidence, request.width);
     } else {
         screen_each(run, cells, request.width);

@@ -148,6 +148,12 @@ void cells_add(value *cells, value *cell)
         set(cells, key, shared(cell));
 }
 
+bool was_screened(const value *cell)
+{
+    int64_t confirming = integer_at(field(cell, "confirming"), "trials");
+    return cell && (!confirming || integer_at(cell, "trials") > confirming);
+}
+
 bool cell_verified(const value *cell)
 {
     enum outcome verdict = outcome_at(cell, "verdict");

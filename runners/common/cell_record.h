@@ -31,6 +31,9 @@ char *cell_key(const value *cell);
 /* Adds `cell` to the entry of `cells`, an object, that has its key. */
 void cells_add(value *cells, value *cell);
 
+/* False for NULL, and for a cell that has run only as a control. */
+bool was_screened(const value *cell);
+
 /* Whether the cell gave an answer: it passed or failed. */
 bool cell_verified(const value *cell);
 

@@ -5,8 +5,10 @@
 #include "protocol.h"
 #include "text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
@@ -160,6 +162,22 @@ struct run_record run_record_read(const char *path)
     return record;
 }
 
+value *run_records_in(const char *folder)
+{
+    value *paths = new_list();
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        OWNED char *path = format("%s/%s", folder, entries[i]->d_name);
+        if (fnmatch("[0-9]*Z-*.jsonl", entries[i]->d_name, 0) == 0)
+            push(paths, json_object_new_string(path));
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free((void *)entries);
+    return paths;
+}
+
 bool is_run_id(const char *text)
 {
     return !text[strspn(text, "0123456789abcdefTZ-")];
@@ -211,18 +229,26 @@ void run_record_append(const char *path, value *cell)
         die(EXIT_NO_ANSWER, "cannot add to %s: %s", path, strerror(errno));
     /* O_APPEND alone is not atomic on network file systems. Where locks fail, it is all there is.
      */
-    flock(file, LOCK_EX);
+    bool is_alone = flock(file, LOCK_EX) == 0;
+    off_t size = lseek(file, 0, SEEK_END);
 
     /* A writer that was killed in mid-line must not take this line with it. */
     char last = '\n';
-    bool cut = pread(file, &last, 1, lseek(file, 0, SEEK_END) - 1) == 1 && last != '\n';
+    bool cut = pread(file, &last, 1, size - 1) == 1 && last != '\n';
     OWNED char *line = format("%s%s\n", cut ? "\n" : "", one_line(cell));
     for (const char *left = line; *left;) {
         ssize_t written = write(file, left, strlen(left));
-        if (written < 0)
-            die(EXIT_NO_ANSWER, "cannot add to %s: %s", path, strerror(errno));
+        if (written < 0) {
+            const char *cause = strerror(errno);
+            bool is_whole = is_alone && ftruncate(file, size) == 0;
+            die(EXIT_NO_ANSWER, "cannot add to %s: %s%s", path, cause,
+                is_whole ? "" : "; its last line may be cut");
+        }
         left += written;
     }
+    flock(file, LOCK_UN);
+    if (fdatasync(file) && errno != EINVAL)
+        die(EXIT_NO_ANSWER, "cannot add to %s: %s", path, strerror(errno));
     close(file);
 }
 

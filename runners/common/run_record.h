@@ -30,13 +30,16 @@ value *run_record_scan(const char *path, const struct cell_taker *taker, value *
 /* The cell that `line` holds; or NULL, and why. */
 value *run_record_cell(const char *line, const char **fault);
 
+/* The paths of the runs in `folder`, but not below it, oldest first. */
+value *run_records_in(const char *folder);
+
 /* Whether allocmatrix could have given this id, which makes it fit for a file's name or a link. */
 bool is_run_id(const char *text);
 
 /* Replaces the file with the header and one line for each cell, in the order of their ids. */
 void run_record_write(const char *path, const struct run_record *record);
 
-/* Adds a line. Safe beside other processes that do the same. */
+/* Adds a line, and returns once it is on the disk. Safe beside others that do the same. */
 void run_record_append(const char *path, value *cell);
 
 /* The values of `cells` as a list, in the order of their ids. */

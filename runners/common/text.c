@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdarg.h>
 #include <string.h>
@@ -136,6 +137,17 @@ void write_file(const char *path, const char *contents)
         unlink(draft);
         die(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(error));
     }
+    sync_folder_of(path);
+}
+
+void sync_folder_of(const char *path)
+{
+    OWNED char *name = folder_of(path);
+    int folder = open(name, O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
 }
 
 void make_folders(const char *path)

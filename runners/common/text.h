@@ -50,6 +50,9 @@ char *read_stream(FILE *file);
 /* Replaces `path` in one step, so that a reader never sees half of it. */
 void write_file(const char *path, const char *contents);
 
+/* So that a new name in it outlasts a loss of power. */
+void sync_folder_of(const char *path);
+
 void make_folders(const char *path);
 void remove_folder(const char *path);
 

@@ -22,6 +22,6 @@ target_link_libraries(calculator PRIVATE harness)
 
 add_executable(nights nights.c doubles.c)
 target_link_libraries(nights PRIVATE harness)
-foreach(function survey_host process_observe classify pool_run fsync)
+foreach(function survey_host process_observe classify pool_run fsync fdatasync mark_running)
   target_link_options(nights PRIVATE -Wl,--wrap=${function})
 endforeach()

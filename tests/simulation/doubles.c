@@ -63,4 +63,14 @@ int __wrap_fsync(int file)
     (void)file;
     return 0;
 }
+
+int __wrap_fdatasync(int file)
+{
+    return __wrap_fsync(file);
+}
+
+void __wrap_mark_running(const struct run *run, const char *id)
+{
+    (void)run, (void)id;
+}
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage)

@@ -1,0 +1,112 @@
+#include "leavings.h"
+
+#include "hash.h"
+#include "protocol.h"
+#include "text.h"
+#include "tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* It names the host, since a FIFO on a shared file system does not show another host's reader. */
+static char *folder_name(const char *ending)
+{
+    struct utsname system;
+    uname(&system);
+    OWNED char *host = hash_of_text(system.nodename);
+    return format("allocmatrix-%.6s-%s", host, ending);
+}
+
+char *trial_folder_new(const char *spare)
+{
+    OWNED char *name = folder_name("XXXXXX");
+    const char *places[] = {getenv("TMPDIR"), "/tmp", spare};
+    for (size_t i = 0; i < COUNT(places); i++) {
+        OWNED char *folder = format("%s/%s", places[i] ? places[i] : "", name);
+        if (places[i] && *places[i] && mkdtemp(folder))
+            return allocated(realpath(folder, NULL));
+    }
+    die(EXIT_NO_ANSWER, "cannot make a temporary folder: %s; set TMPDIR", strerror(errno));
+}
+
+int trial_folder_listen(const char *folder)
+{
+    /* Under its real name it has a reader from the start. Without one, it would be cleared. */
+    OWNED char *draft = format("%s/fifo", folder);
+    OWNED char *fifo = format("%s/" TRIAL_REPORTS, folder);
+    int reports = mkfifo(draft, 0600) ? -1 : open(draft, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (reports < 0 || rename(draft, fifo))
+        die(EXIT_NO_ANSWER, "cannot make %s: %s", fifo, strerror(errno));
+    return reports;
+}
+
+static bool is_abandoned(const char *folder)
+{
+    struct stat status;
+    OWNED char *fifo = format("%s/" TRIAL_REPORTS, folder);
+    if (lstat(folder, &status) || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+        lstat(fifo, &status) || !S_ISFIFO(status.st_mode))
+        return false;
+    int reports = open(fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (reports >= 0)
+        close(reports);
+    return reports < 0 && errno == ENXIO;
+}
+
+static bool has_variable(pid_t process, const char *assignment)
+{
+    OWNED char *path = format("/proc/%d/environ", process);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    OWNED char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getdelim(&line, &capacity, '\0', file) > 0)
+        found = same(line, assignment);
+    fclose(file);
+    return found;
+}
+
+/* A trial dies with its supervisor, but its children do not. */
+static void clear(const char *folder)
+{
+    OWNED char *real = resolved_path(folder);
+    OWNED char *assignment = format(TRIAL_VARIABLE "=%s", real);
+    HELD value *processes = numbered_entries("/proc");
+    EACH (process, processes)
+        if (has_variable(json_object_get_int(process), assignment))
+            kill(json_object_get_int(process), SIGKILL);
+    remove_folder(folder);
+}
+
+static void clear_below(const char *place)
+{
+    OWNED char *pattern = folder_name("??????");
+    DIR *entries = opendir(place);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (fnmatch(pattern, entry->d_name, 0))
+            continue;
+        OWNED char *folder = format("%s/%s", place, entry->d_name);
+        if (is_abandoned(folder))
+            clear(folder);
+    }
+    closedir(entries);
+}
+
+void leavings_clear(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    if (chosen && *chosen)
+        clear_below(chosen);
+    clear_below("/tmp");
+}

@@ -1,0 +1,155 @@
+#include "resume.h"
+
+#include "cell_record.h"
+#include "hash.h"
+#include "locks.h"
+#include "marks.h"
+#include "run_record.h"
+#include "steps.h"
+#include "survey.h"
+#include "text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* The supervisors of a run that has just been killed take a moment to clear up. */
+enum { OWNER_PATIENCE_TENTHS = 30 };
+
+void resume_allow(struct run *run, const value *cells)
+{
+    static const char *const settings[] = {"confirm_trials", "seed",        "keeper",
+                                           "part",           "require_gpu", NULL};
+    HELD value *identity = copy_of(run->overrides);
+    copy_fields(identity, run->plan, settings);
+    EACH (cell, cells)
+        push(list_at(identity, "cells"), shared(field(cell, "id")));
+    struct hasher *hasher = hasher_new();
+    hasher_add(hasher, one_line(identity), strlen(one_line(identity)));
+    const char *lines = memchr(run->plan_text, '\n', run->plan_size);
+    hasher_add(hasher, lines, run->plan_size - (size_t)(lines - run->plan_text));
+    OWNED char *hash = hasher_finish(hasher);
+    set_text(run->plan, "plan_hash", hash);
+}
+
+static char *newest_alike(const struct run *run, const char *folder, const value *host)
+{
+    HELD value *paths = run_records_in(folder);
+    for (size_t i = length_of(paths); i-- > 0;) {
+        const char *path = text_of(item_at(paths, i));
+        HELD value *problems = new_list();
+        HELD value *header = access(path, R_OK) ? NULL : run_record_scan(path, NULL, problems);
+        if (has_text(header, "plan_hash", text_at(run->plan, "plan_hash")) &&
+            has_text(header, "hostname", text_at(host, "hostname")))
+            return field(header, "finished") ? NULL : resolved_path(path);
+    }
+    return NULL;
+}
+
+/* What would make its cells and ours two different tests; NULL if nothing. */
+static const char *change_of_host(const value *before, const value *now)
+{
+    for (const char *const *fact = host_facts; *fact; fact++)
+        if (!json_object_equal(field(before, *fact), field(now, *fact)))
+            return *fact;
+    static const char *const others[] = {"drivers", "system_libraries", "gpu_state"};
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (!json_object_equal(field(before, others[i]), field(now, others[i])))
+            return others[i];
+    const value *gpus = field(now, "gpus");
+    EACH (gpu, field(before, "gpus"))
+        if (!has_text(item_at(gpus, gpu_index), "name", text_at(gpu, "name")))
+            return "gpus";
+    return NULL;
+}
+
+static bool take_over(const struct run *run)
+{
+    marks_prepare(run);
+    for (int tenths = 0; tenths < OWNER_PATIENCE_TENTHS; tenths++) {
+        if (lock_take(run, OWNER_LOCK, LOCK_EX | LOCK_NB) != NO_LOCK)
+            return true;
+        usleep(100000);
+    }
+    return false;
+}
+
+static bool went_down_before(const value *header, const char *id)
+{
+    EACH (earlier, field(header, "resumed"))
+        if (flag_at(earlier, "host_went_down") && contains(field(earlier, "running"), id))
+            return true;
+    return false;
+}
+
+static void note_interruption(const struct run *run, const value *host)
+{
+    bool went_down = !has_text(run->header, "boot", text_at(host, "boot"));
+    value *running = take_running(run);
+    EACH (id, running) {
+        fprintf(stderr, "Running when %s: %s\n", went_down ? "the host went down" : "it stopped",
+                text_of(id));
+        if (went_down && went_down_before(run->header, text_of(id)))
+            push_once(list_at(run->header, "withheld"), text_of(id));
+    }
+    value *interruption = new_object();
+    set_time(interruption, "time");
+    set_flag(interruption, "host_went_down", went_down);
+    set(interruption, "running", running);
+    push(list_at(run->header, "resumed"), interruption);
+}
+
+static void keep_finished_cells(const struct run *run)
+{
+    static const char *const stale[] = {"done", "platforms", "mounts", "sickness", "keeper.failed"};
+    for (size_t i = 0; i < COUNT(stale); i++) {
+        OWNED char *path = run_scratch(run, stale[i]);
+        remove_folder(path);
+    }
+    marks_prepare(run);
+    /* A line that was cut is left out, and so its cell runs again. */
+    struct run_record journal = run_record_read(run->record_path);
+    HELD value *kept = new_object();
+    EACH_FIELD (entry, journal.cells) {
+        value *record = VALUE(entry);
+        if (!integer_at(record, "trials") &&
+            (field(record, "not_tested") || cell_has_invalid(record)))
+            continue;
+        json_object_object_del(record, "controls");
+        json_object_object_del(record, "not_tested");
+        cells_add(kept, record);
+        if (was_screened(record))
+            mark_done(run, text_at(record, "id"));
+    }
+    fprintf(stderr, "Resuming %s, which has %d cells\n", run->record_path,
+            json_object_object_length(kept));
+    run_record_write(run->record_path, &(struct run_record){.header = run->header, .cells = kept});
+    run_record_release(&journal);
+}
+
+bool resume_run(struct run *run, const char *folder)
+{
+    make_folders(folder);
+    HELD value *host = new_object();
+    run->results = resolved_path(folder);
+    survey_host(run, host);
+    OWNED char *path = newest_alike(run, run->results, host);
+    free(run->results);
+    run->results = NULL;
+    if (!path) {
+        fprintf(stderr, "%s has no unfinished run of these cells, so a new one starts\n", folder);
+        return false;
+    }
+    run_join(run, path);
+    const char *change = change_of_host(run->header, host);
+    if (change || !take_over(run)) {
+        fprintf(stderr, "A new run starts, because %s %s%s\n", path,
+                change ? "had another " : "is still running", change ? change : "");
+        run_leave(run);
+        return false;
+    }
+    note_interruption(run, host);
+    EACH_FIELD (fact, host)
+        set(run->header, KEY(fact), shared(VALUE(fact)));
+    keep_finished_cells(run);
+    return true;
+}

@@ -1,0 +1,209 @@
+"""Whenever a run is cut short, its finished cells stay, and --resume does just the rest."""
+
+import contextlib
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import DOUBLES, call, require, wait_until
+
+CASES = ("outcome/passes", "outcome/loops", "outcome/check_fails")
+EFFORT = ("--trials=3", "--confirm-trials=30", "--duration=0.02")
+CELLS = (*DOUBLES, "--allocator=*", *EFFORT, *(f"--case={case}" for case in CASES))
+ENDINGS = [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL), (os.killpg, signal.SIGINT)]
+
+
+@pytest.fixture(scope="module")
+def bundle(module_harness):
+    archive = module_harness.folder / "b.tar"
+    hang = "--case=outcome/hangs_in_grandchild"
+    assert module_harness("bundle", *CELLS, hang, "-o", archive).code == 0
+    call("tar", "-xf", archive, cwd=module_harness.folder)
+    return module_harness.folder / "allocmatrix-bundle"
+
+
+def from_bundle(bundle, harness, *cases):
+    return [bundle / "run", "--results", harness.results, *(f"--case={it}" for it in cases)]
+
+
+def start(command, harness):
+    """Its trials' folders, and so their environments, are below the test's own."""
+    return subprocess.Popen(
+        list(map(str, command)),
+        env=os.environ | {"TMPDIR": str(harness.folder)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def trial_processes(harness):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            found += [path] * (f"ALLOCMATRIX_TRIAL={harness.folder}/".encode() in path.read_bytes())
+    return found
+
+
+def read(bundle, record):
+    """Trials by cell, from the judge, which must find no damage."""
+    result = call(bundle / "bin" / "allocmatrix-judge", "report", "--format=json", record)
+    assert not [it for it in result.json["problems"] if record.name in it]
+    return {cell["id"]: cell["trials"] for cell in result.cells()}
+
+
+def assert_whole(cells):
+    assert len(cells) == 2 * len(CASES)
+    for cell in cells:
+        fails = cell["case"] == "outcome/check_fails"
+        found = (cell["verdict"], cell["trials"], cell["confirming"]["trials"])
+        assert found == (("fail", 33, 30) if fails else ("pass", 3, 0)), cell["id"]
+
+
+@pytest.mark.parametrize(("way", "kills"), [("bundle", 85), ("run", 15)])
+def test_a_hundred_kills_at_seeded_moments(harness, bundle, way, kills):
+    chance = random.Random(way)
+    command = from_bundle(bundle, harness, *CASES)
+    command = [*(command if way == "bundle" else harness.command("run", *CELLS)), "--resume"]
+    begun = time.monotonic()
+    assert start(command, harness).wait() == 1
+    span = time.monotonic() - begun
+
+    before, cut_short = {}, 0
+    while kills:
+        process = start(command, harness)
+        # Most moments should fall on the sweep, and not on Python's start.
+        time.sleep(span * (chance.random() * 0.7 if way == "bundle" else chance.random() ** 0.4))
+        send, number = chance.choice(ENDINGS)
+        with contextlib.suppress(ProcessLookupError):
+            send(process.pid, number)
+        kills -= process.wait() != 1
+        record = max(harness.results.glob("*.jsonl"), key=lambda it: it.stat().st_mtime_ns)
+        now = read(bundle, record)
+        assert all(now[cell] >= trials for cell, trials in before.get(record, {}).items())
+        before[record] = now
+    assert start(command, harness).wait() == 1
+
+    for record in harness.results.glob("*.jsonl"):
+        header, *cells = map(json.loads, record.read_text().splitlines())
+        assert header["finished"]
+        assert_whole(cells)
+        cut_short += len(header.get("resumed", ()))
+    assert cut_short
+    assert not trial_processes(harness)
+
+
+def reboot(record):
+    """As far as a record can tell, with half a line and the zeros that a disk may leave."""
+    header, _, rest = record.read_text().partition("\n")
+    earlier = json.loads(header) | {"boot": "another"}
+    record.write_text(f'{json.dumps(earlier)}\n{rest}{{"id":"case=outc\0\0\0')
+
+
+def test_the_cell_that_a_host_went_down_under_is_named_and_not_run_a_third_time(harness, bundle):
+    hang = "outcome/hangs_in_grandchild"
+    command = [*from_bundle(bundle, harness, hang), "--allocator=glibc", "--resume"]
+    for _ in range(2):
+        earlier = set(trial_processes(harness))
+        process = start(command, harness)
+        wait_until(lambda: len(set(trial_processes(harness)) - earlier) > 1)  # noqa: B023
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        reboot(harness.record())
+    assert trial_processes(harness)
+
+    result = call(*command, "--json", env={"TMPDIR": harness.folder})
+    assert f"Running when the host went down: case={hang},allocator=glibc," in result.err
+    assert result.code == 3
+    assert "went down twice" in result.cell()["not_tested"]
+    assert [it["running"] for it in result.json["runs"][0]["resumed"]] == [
+        [result.cell()["id"]]
+    ] * 2
+    wait_until(lambda: not trial_processes(harness))
+
+
+def unfinish(record, keep, **changes):
+    header, *cells = record.read_text().splitlines(keepends=True)
+    header = {k: v for k, v in json.loads(header).items() if k not in ("finished", "cells")}
+    record.write_text("".join([json.dumps(header | changes) + "\n", *cells[:keep]]))
+
+
+def test_a_bare_resume_takes_the_options_from_the_record(harness):
+    assert harness("run", *CELLS).code == 1
+    unfinish(harness.record(), keep=3)
+    result = harness("run", "--resume", "--json", cwd=harness.folder)
+    assert "which has 3 cells" in result.err
+    assert_whole(result.cells())
+    assert harness.record()
+
+
+@pytest.mark.parametrize(
+    ("changes", "more", "cause"),
+    [
+        ({"kernel_module": "1.2"}, [], "had another kernel_module"),
+        ({}, ["--duration=0.03"], "no unfinished run of these cells"),
+    ],
+)
+def test_a_run_is_not_resumed_as_another_test(harness, bundle, changes, more, cause):
+    command = from_bundle(bundle, harness, "outcome/loops")
+    call(*command)
+    old = harness.record()
+    unfinish(old, keep=1, **changes)
+    text = old.read_text()
+    result = call(*command, *more, "--resume", "--json")
+    assert cause in result.err
+    assert (result.code, len(result.cells()), old.read_text()) == (0, 2, text)
+
+
+def test_a_live_run_is_left_alone(harness, bundle):
+    command = [*from_bundle(bundle, harness, "outcome/hangs_in_grandchild"), "--allocator=glibc"]
+    with start(command, harness) as first:
+        theirs = wait_until(lambda: len(it := trial_processes(harness)) > 1 and set(it))
+        with start([*command, "--resume"], harness) as second:
+            wait_until(lambda: len(list(harness.results.glob("*.jsonl"))) == 2)
+            assert theirs <= set(trial_processes(harness))
+            second.terminate()
+        first.terminate()
+
+
+def test_a_full_disk_loses_no_finished_cell(harness, bundle):
+    require(call("unshare", "-rm", "true").code == 0, "a mount namespace")
+    harness.results.mkdir()
+    script = """folder=$1; shift
+        mount -t tmpfs -o size=48k none "$folder" || exit
+        "$@" --json > full.json 2> full.txt; echo $? > code
+        cp "$folder"/*.jsonl full.jsonl
+        mount -o remount,size=9m "$folder" && "$@" --resume --json"""
+    command = from_bundle(bundle, harness, *CASES)
+    result = call(
+        "unshare", "-rm", "sh", "-c", script, "", harness.results, *command, cwd=harness.folder
+    )
+    assert "No space left on device" in (harness.folder / "full.txt").read_text()
+    assert int((harness.folder / "code").read_text()) in (1, 3)
+    assert read(bundle, harness.folder / "full.jsonl")
+    assert "Resuming" in result.err
+    assert_whole(result.cells())
+
+
+def test_two_runs_at_once_share_the_cache_and_the_results(harness, bundle):
+    commands = [harness.command("run", *CELLS)] * 2 + [from_bundle(bundle, harness, *CASES)]
+    assert [it.wait() for it in [start(command, harness) for command in commands]] == [1, 1, 1]
+    report = harness("report", "--json", harness.results)
+    assert (report.code, len(report.json["runs"])) == (0, 3)
+    assert {cell["trials"] for cell in report.cells()} == {9, 99}
+
+
+def test_what_a_killed_build_wrote_is_made_again(harness):
+    cell = harness.doubles("outcome/passes").cell()
+    stage = Path(cell["environment"]["LD_LIBRARY_PATH"].split(":")[0]).parent
+    (stage.parent / "unfinished").touch()
+    os.utime(stage.parent / "unfinished", ns=(0, time.time_ns() - 10**7))
+    (program,) = stage.glob("cases/none-none/outcome/passes")
+    program.write_bytes(program.read_bytes()[:999])
+    assert harness.doubles("outcome/passes").cell()["verdict"] == "pass"
