@@ -45,6 +45,11 @@ def verbs() -> None:
 
     Exit codes: 0 nothing new is wrong; 1 a new failure or a regression; 2 bad usage or input;
     3 no answer.
+
+    \b
+      allocmatrix run                                  # the quick suite
+      allocmatrix try -- python3 train.py              # your own program
+      allocmatrix check --from 580 --to 595            # before an upgrade
     """
 
 
@@ -114,7 +119,11 @@ def _as_time(seconds: float) -> str:
 @options.planning
 @options.jobs
 def plan_verb(jobs: int | None, as_json: bool, **given: Any) -> None:
-    """List the cells and the estimated time. Downloads no package of the matrix."""
+    """List the cells and the estimated time. Downloads no package of the matrix.
+
+    \b
+      allocmatrix plan --suite nightly --driver 'compat-*'
+    """
     plan = _plan(given)
     gpus, published = gpus_here(), published_cells()
     here = Estimate(plan, gpus, jobs or default_jobs(), published).seconds()
@@ -144,7 +153,11 @@ def plan_verb(jobs: int | None, as_json: bool, **given: Any) -> None:
 @options.basics
 @options.require_gpu
 def doctor_verb(as_json: bool, **given: Any) -> int:
-    """Say what this host has and lacks, and how to mend it."""
+    """Say what this host has and lacks, and how to mend it.
+
+    \b
+      allocmatrix doctor --require-gpu
+    """
     findings = examine(plan_without_cells(given))
     if as_json:
         _print_json(findings=[dataclasses.asdict(finding) for finding in findings])
@@ -168,7 +181,11 @@ def doctor_verb(as_json: bool, **given: Any) -> int:
 )
 @click.option("--part-size", metavar="SIZE", help="Cut it into parts of this size, such as 60M.")
 def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any) -> None:
-    """Pack a selection for a GPU host with no network, compiler, Python, CMake or root."""
+    """Pack a selection for a GPU host with no network, compiler, Python, CMake or root.
+
+    \b
+      allocmatrix bundle --allocator tcmalloc --output b.tar.gz --part-size 60M
+    """
     archive_mode(output)
     size = parse_size(part_size) if part_size else None
     plan = _host_plan(given, "a bundle")
@@ -195,7 +212,11 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
 @verbs.command("cases")
 @options.basics
 def cases_verb(as_json: bool, **given: Any) -> None:
-    """List the cases, as Markdown."""
+    """List the cases, as Markdown.
+
+    \b
+      allocmatrix cases --json
+    """
     everything = plan_without_cells(given).matrix.cases
     cases = {name: case for name, case in everything.items() if not case.workload}
     if as_json:
@@ -207,7 +228,11 @@ def cases_verb(as_json: bool, **given: Any) -> None:
 @verbs.command("hosts")
 @options.basics
 def hosts_verb(as_json: bool, **given: Any) -> None:
-    """List the matrix's nightly hosts."""
+    """List the matrix's nightly hosts.
+
+    \b
+      allocmatrix hosts --json
+    """
     hosts = nightly_hosts(plan_without_cells(given).matrix)
     print(json.dumps({"schema": 1, "hosts": hosts}) if as_json else "\n".join(hosts))
 
@@ -216,7 +241,11 @@ def hosts_verb(as_json: bool, **given: Any) -> None:
 @options.basics
 @click.option("--platform", multiple=True, metavar="NAME", help="A name or glob; repeatable.")
 def images_verb(as_json: bool, **given: Any) -> None:
-    """Build the images of the platforms that have a `base`, from docker/."""
+    """Build the images of the platforms that have a `base`, from docker/.
+
+    \b
+      allocmatrix images --platform 'debian-*'
+    """
     digests = build_images(plan_without_cells(given))
     if as_json:
         _print_json(images=digests)
@@ -227,7 +256,11 @@ def images_verb(as_json: bool, **given: Any) -> None:
 @verbs.command("fetch")
 @options.planning
 def fetch_verb(as_json: bool, **given: Any) -> None:
-    """Download what a selection needs, so that it runs with --offline."""
+    """Download what a selection needs, so that it runs with --offline.
+
+    \b
+      allocmatrix fetch --suite nightly
+    """
     plan = _plan(given)
     store = Store(plan.matrix.path, plan.request.offline)
     with tempfile.TemporaryDirectory() as scratch:
@@ -243,7 +276,11 @@ def fetch_verb(as_json: bool, **given: Any) -> None:
 @verbs.command("lock")
 @options.basics
 def lock_verb(as_json: bool, **given: Any) -> None:
-    """Pin every download of the matrix for this platform, and drop unused pins."""
+    """Pin every download of the matrix for this platform, and drop unused pins.
+
+    \b
+      allocmatrix lock --matrix ours.yaml
+    """
     plan = plan_without_cells(given)
     store = Store(plan.matrix.path, plan.request.offline)
     store.rewrite_lock([*toolchain.everything(), *provision.packages_of(plan.matrix).values()])

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from allocmatrix import wheels
+from allocmatrix.archives import require_contained
 from allocmatrix.errors import BadInput, NoAnswer
 from allocmatrix.files import (
     IS_INSTALLED,
@@ -130,16 +131,21 @@ class Store:
     def _unpack(self, prefix: Prefix) -> None:
         """The folder appears whole or not at all."""
         archives = [self._archive(package) for package in prefix.packages]
+        for archive in archives:
+            require_contained(archive)
         draft = prefix.folder.with_name(prefix.folder.name + ".part")
         shutil.rmtree(draft, ignore_errors=True)
         (draft / "licences").mkdir(parents=True)
-        for package, archive in zip(prefix.packages, archives, strict=True):
-            (wheels if package.is_wheel else _channel()).extract(archive, draft)
-            if (draft / "info" / "licenses").is_dir():
-                (draft / "info" / "licenses").replace(draft / "licences" / package.name)
-            shutil.rmtree(draft / "info", ignore_errors=True)
-        flush_to_disk(draft)
-        draft.rename(prefix.folder)
+        try:
+            for package, archive in zip(prefix.packages, archives, strict=True):
+                (wheels if package.is_wheel else _channel()).extract(archive, draft)
+                if (draft / "info" / "licenses").is_dir():
+                    (draft / "info" / "licenses").replace(draft / "licences" / package.name)
+                shutil.rmtree(draft / "info", ignore_errors=True)
+            flush_to_disk(draft)
+            draft.rename(prefix.folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     def _archive(self, package: Package) -> Path:
         path = cache() / "downloads" / package.file_name

@@ -44,6 +44,10 @@ def report_verb(records: tuple[Path, ...], **given: Any) -> int:
     """Merge record files, or folders of them, into the table.
 
     Without RECORDS or --results it reads results/ and the local runs.
+
+    \b
+      allocmatrix report --allocator 'jemalloc*'
+      allocmatrix report --format html > table.html
     """
     plan = plan_without_cells(given)
     paths = record_paths([*records, *filter(None, [given["results"]])])
@@ -73,6 +77,9 @@ def merge_verb(records: tuple[Path, ...], summary: Path | None, **given: Any) ->
 
     With --publish, a record is published only if an outcome or a fingerprint has changed, or a
     month has passed.
+
+    \b
+      allocmatrix merge --expect nvidia-580 --expect nvidia-595 night/
     """
     plan = plan_without_cells(given)
     named = [*records, *filter(None, [given["results"]])]

@@ -1,0 +1,82 @@
+"""`pip install`, from a wheel and from a git URL, then the main job as an ordinary user."""
+
+import os
+import shutil
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+import pytest
+
+import wheelhouse
+from allocmatrix import RELEASE
+from allocmatrix.files import cache
+from harness import ROOT, call
+
+pytestmark = pytest.mark.beside
+PIP = next((ROOT / "third_party").glob("pip-*.whl")) / "pip"
+OFFLINE = ("--quiet", "--no-index", "--no-cache-dir", "--find-links", wheelhouse.FOLDER)
+
+
+def succeeds(*command, **options):
+    result = call(*command, **options)
+    assert result.code == 0, result.out + result.err
+    return result
+
+
+@pytest.fixture(scope="module")
+def home():
+    """A home with the downloads in its cache, and a repository of the working tree."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        downloads = folder / ".cache" / "allocmatrix" / "downloads"
+        downloads.mkdir(parents=True)
+        for archive in (cache() / "downloads").iterdir():
+            if archive.suffix != ".lock":
+                (downloads / archive.name).symlink_to(archive)
+        unwanted = shutil.ignore_patterns(".*", "build", "build-*", "__pycache__", "tests", "docs")
+        source = shutil.copytree(ROOT, folder / "source", ignore=unwanted)
+        identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for words in (["init"], ["add", "."], [*identity, "commit", "-m", "The working tree"]):
+            succeeds("git", *words, cwd=source)
+        yield folder
+
+
+def as_ordinary_user(home, *command):
+    """Root gives up its id and every power, but keeps reading the Python and the downloads."""
+    drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    drop += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    variables = [f"HOME={home}", f"PATH={os.environ['PATH']}", "CUDA_VISIBLE_DEVICES="]
+    return call(*drop * (os.getuid() == 0), "env", "-i", *variables, *command, cwd="/")
+
+
+def contents(folder):
+    return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installation_runs_the_main_job_and_is_never_written_to(home, way):
+    what = f"git+file://{home / 'source'}"
+    if way == "wheel":
+        succeeds(sys.executable, PIP, "wheel", *OFFLINE, "--no-deps", "-w", home, home / "source")
+        (what,) = home.glob("*.whl")
+    installed = home / f"from {way}"
+    venv.create(installed, symlinks=True)
+    succeeds(installed / "bin" / "python", PIP, "install", *OFFLINE, what)
+    if os.getuid() == 0:
+        succeeds("chown", "-hR", "65534:65534", installed, home / ".cache")
+        os.chmod(home, 0o777)
+    before = contents(installed)
+
+    program = installed / "bin" / "allocmatrix"
+    result = as_ordinary_user(home, program, "run", "--offline", "--json")
+    assert result.code == 0, result.err
+    assert result.json["counts"]["passed"] > 50
+    assert result.json["counts"]["known_failures"] > 0
+    assert result.json["runs"][0]["path"].startswith(f"{home}/.local/share/allocmatrix/runs/")
+    assert result.cells(verdict="crash")[0]["replay"].startswith(f"'{program}' run ")
+    assert RELEASE in as_ordinary_user(home, program, "--version").out
+    for verb in (["report", "--publish"], ["lock"]):
+        assert as_ordinary_user(home, program, *verb, "--offline").code == 2
+    assert contents(installed) == before
