@@ -2,12 +2,24 @@
 set(runners "${CMAKE_SOURCE_DIR}/runners")
 include_directories("${runners}/common")
 
+option(ALLOCMATRIX_SANITIZE "Check the harness with ASan and UBSan; it then runs only here" OFF)
+mark_as_advanced(ALLOCMATRIX_SANITIZE)
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+
 function(add_static_program name)
-  add_executable(${name} ${ARGN} "${runners}/shims/find_object.c")
+  add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE common)
-  # From gcc 14 on, libgcc's unwinder needs what glibc 2.28 keeps in libpthread.
-  target_link_options(${name} PRIVATE -static -pthread -Wl,--gc-sections)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
+  if(ALLOCMATRIX_SANITIZE)
+    # The sanitizers need the host's shared glibc, so this replaces the sysroot's options. gcc's
+    # shared UBSan would ignore log_path.
+    set_property(TARGET ${name} PROPERTY LINK_OPTIONS ${sanitizers} -pthread
+                 $<$<C_COMPILER_ID:GNU>:-static-libasan> $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
+  else()
+    target_sources(${name} PRIVATE "${runners}/shims/find_object.c")
+    # From gcc 14 on, libgcc's unwinder needs what glibc 2.28 keeps in libpthread.
+    target_link_options(${name} PRIVATE -static -pthread -Wl,--gc-sections)
+  endif()
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/common/*.c")
@@ -21,8 +33,8 @@ file(GLOB sources CONFIGURE_DEPENDS "${runners}/judge/*.c")
 add_static_program(allocmatrix-judge ${sources} "${CMAKE_BINARY_DIR}/html_assets.c")
 
 file(GLOB sources CONFIGURE_DEPENDS "${runners}/cell/*.c")
-add_static_program(allocmatrix-cell ${sources} "${runners}/shims/no_dlopen.c"
-                   "${runners}/follower/executable.c" "${runners}/follower/maps.c")
+add_static_program(allocmatrix-cell ${sources} "${runners}/follower/executable.c"
+                   "${runners}/follower/maps.c")
 target_include_directories(allocmatrix-cell PRIVATE "${runners}/follower")
 foreach(library dw elf z bz2 lzma zstd)
   target_link_libraries(allocmatrix-cell PRIVATE "${ALLOCMATRIX_LIBRARIES}/lib/lib${library}.a")
@@ -37,6 +49,16 @@ file(GLOB sources CONFIGURE_DEPENDS "${runners}/settings/*.c")
 add_executable(allocmatrix-settings ${sources} "${runners}/common/text.c")
 target_link_libraries(allocmatrix-settings PRIVATE dl)
 set_target_properties(allocmatrix-settings PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
+
+if(ALLOCMATRIX_SANITIZE)
+  # Unoptimised, since that builds fastest and removes no faulty access.
+  target_compile_options(common PUBLIC ${sanitizers} -O0)
+  # It runs under the allocator that it checks, which ASan would replace. Traps need no runtime.
+  target_compile_options(allocmatrix-settings PRIVATE -fsanitize=undefined
+                         -fsanitize-undefined-trap-on-error)
+else()
+  target_sources(allocmatrix-cell PRIVATE "${runners}/shims/no_dlopen.c")
+endif()
 
 function(add_preload name)
   add_library(${name} SHARED ${ARGN} "${runners}/witness/line.c" "${runners}/witness/binding.c")

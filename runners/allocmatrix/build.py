@@ -21,6 +21,7 @@ from allocmatrix.progress import follow, progress
 from allocmatrix.stage import Stage, fill_stage
 
 _WIDEST = 32
+_SANITIZED = bool(os.environ.get("ALLOCMATRIX_SANITIZE"))  # for the harness's own tests
 
 
 @dataclass
@@ -62,7 +63,7 @@ def prepare(plan: Plan, folder: Path, launcher: str) -> Build:
 def built(plan: Plan, launcher: str) -> Iterator[Build]:
     """Builds the plan in the cache, and keeps the folder to this process while it is in use."""
     # A plan without cells has a folder of its own, so that `report` never waits for a sweep.
-    purpose = "cells" if plan.cells else "harness"
+    purpose = "sanitized" if _SANITIZED else "cells" if plan.cells else "harness"
     folder = cache() / "builds" / f"{purpose}-{short_hash(str(ROOT))}"
     with locked(folder, "the build folder"):
         unfinished = folder / "unfinished"
@@ -117,7 +118,7 @@ def _configure(build: Build, is_damaged: bool) -> None:
     """Only a new folder needs it: after that, the build notices a changed plan by itself."""
     ninja = shutil.which("ninja", path=f"{build.cmake}:{os.environ.get('PATH', '')}")
     command = [str(build.cmake / "cmake"), "-S", str(ROOT), "-B", str(build.folder)]
-    command += ["-DALLOCMATRIX_PREPARED=ON"]
+    command += ["-DALLOCMATRIX_PREPARED=ON", *["-DALLOCMATRIX_SANITIZE=ON"] * _SANITIZED]
     command += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={ninja}"] if ninja else ["-GUnix Makefiles"]
     setup = "\n".join([*command, toolchain.host_compiler() or ""])
     stamp = build.folder / "configured"
