@@ -52,9 +52,9 @@ def make_plan(request: Request) -> Plan:
 
     plan.cells = dict(sorted(plan.cells.items()))
     plan.part = {key: text for key in ("label", "batch") if (text := getattr(request, key))}
+    _add_glibc_controls(plan)
     if request.shard:
         _keep_shard(plan, *request.shard)
-    _add_glibc_controls(plan)
     return plan
 
 
@@ -98,7 +98,8 @@ def _keep_shard(plan: Plan, index: int, count: int) -> None:
         "shards": count,
         "plan": short_hash(*(it.id for it in plan.cells)),
     }
-    plan.controls = {cell: effort for cell, effort in plan.cells.items() if cell in related}
+    planned = plan.cells | plan.controls
+    plan.controls = {cell: effort for cell, effort in planned.items() if cell in related}
     plan.cells = own
 
 
