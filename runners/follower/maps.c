@@ -33,16 +33,19 @@ void each_mapped_library(pid_t process, void (*visit)(const char *path, void *co
         return;
     char block[BLOCK_BYTES];
     size_t kept = 0;
+    bool is_too_long = false;
     for (ssize_t length; (length = read(maps, block + kept, sizeof block - kept)) > 0;) {
         char *line = block;
         char *end = block + kept + length;
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
             *newline = '\0';
-            if (code_file(line))
+            if (!is_too_long && code_file(line))
                 visit(code_file(line), context);
+            is_too_long = false;
         }
-        kept = (size_t)(end - line) % sizeof block;
+        is_too_long |= (size_t)(end - line) == sizeof block;
+        kept = is_too_long ? 0 : (size_t)(end - line);
         memmove(block, line, kept);
     }
     close(maps);
