@@ -4,6 +4,7 @@
 #include "text.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -65,9 +66,11 @@ char *observation_log(const struct observation *seen)
     return printable(bytes, length);
 }
 
+/* An id, a signal or a status; 0 for what can be none of them. */
 static int next_number(char **rest)
 {
-    return (int)strtol(next_field(rest), NULL, 10);
+    long number = strtol(next_field(rest), NULL, 10);
+    return number > 0 && number <= INT_MAX ? (int)number : 0;
 }
 
 static void add_named(struct observation *seen, bool is_metric, char *rest)
@@ -129,6 +132,9 @@ pid_t observation_add_report(struct observation *seen, char *line)
     if (same(kind, "fatal")) {
         pid_t process = next_number(&line);
         pid_t thread = next_number(&line);
+        /* To kill(), 0 is the supervisor's whole group. */
+        if (!process)
+            return 0;
         if (process != seen->pid && followed_ignores_process(&seen->followed, process)) {
             resume(process);
             return 0;
