@@ -160,6 +160,7 @@ value *check(const struct question *question, const struct findings *findings,
 static struct question between(value *from, value *to)
 {
     return (struct question){.axis = "driver",
+                             .whole_versions = true,
                              .asked = {text_of(from), text_of(to)},
                              .user_mode_only = true,
                              .threshold = DEFAULT_THRESHOLD};

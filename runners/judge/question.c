@@ -91,6 +91,8 @@ static bool has_name(const struct question *question, enum side side, const valu
 
 static bool answers_to(const struct question *question, enum side side, const value *cell)
 {
+    if (question->whole_versions)
+        return has_text(cell, "libcuda_version", question->asked[side]);
     return has_name(question, side, cell) ||
            (asks_about(question, "driver") &&
             has_prefix(text_at(cell, "libcuda_version"), question->asked[side]));

@@ -12,10 +12,11 @@ struct question {
     const char *asked[2];   /* for each side a name, or a driver's version or its prefix */
     const value *selection; /* globs by axis, and under `gpu`; may be NULL */
     const value *names;     /* the matrix's, by axis, and its `ordinary_cases`; may be NULL */
-    bool user_mode_only;    /* the new kernel module need not have been tested */
-    double max_rate;        /* that clean cells must be bounded below; 0 for none */
-    double threshold;       /* by which a metric must be worse, as a fraction */
-    double max_age;         /* in days; 0 for no limit */
+    bool whole_versions; /* the sides are drivers' versions on record, and no names or prefixes */
+    bool user_mode_only; /* the new kernel module need not have been tested */
+    double max_rate;     /* that clean cells must be bounded below; 0 for none */
+    double threshold;    /* by which a metric must be worse, as a fraction */
+    double max_age;      /* in days; 0 for no limit */
     time_t now;
 };
 
