@@ -13,12 +13,28 @@ static double log_choose(int64_t all, int64_t some)
     return lgamma((double)all + 1) - lgamma((double)some + 1) - lgamma((double)(all - some) + 1);
 }
 
+struct counts {
+    int64_t first, last;
+};
+
+/* By Hoeffding's bound, any other count of failures has a chance that a double rounds to 0. */
+static struct counts within_reach(int64_t trials, double rate, struct counts asked)
+{
+    double reach = 20 * sqrt((double)trials);
+    double mean = (double)trials * rate;
+    return (struct counts){(int64_t)fmax((double)asked.first, mean - reach),
+                           (int64_t)fmin((double)asked.last, mean + reach)};
+}
+
 double chance_of_excess(struct rate worse, struct rate better)
 {
     int64_t failures = worse.failures + better.failures;
+    double rate = failures ? (double)failures / (double)(worse.trials + better.trials) : 0;
+    struct counts counts =
+        within_reach(worse.trials, rate, (struct counts){worse.failures, failures});
     double ways = log_choose(worse.trials + better.trials, failures);
     double chance = 0;
-    for (int64_t own = worse.failures; own <= failures && own <= worse.trials; own++)
+    for (int64_t own = counts.first; own <= counts.last && own <= worse.trials; own++)
         chance +=
             exp(log_choose(worse.trials, own) + log_choose(better.trials, failures - own) - ways);
     return chance < 1 ? chance : 1;
@@ -32,8 +48,9 @@ bool beyond_luck(double chance)
 
 static double chance_of_at_most(struct rate seen, double rate)
 {
+    struct counts counts = within_reach(seen.trials, rate, (struct counts){0, seen.failures});
     double chance = 0;
-    for (int64_t count = 0; count <= seen.failures; count++)
+    for (int64_t count = counts.first; count <= counts.last; count++)
         chance += exp(log_choose(seen.trials, count) + (double)count * log(rate) +
                       (double)(seen.trials - count) * log1p(-rate));
     return chance;
