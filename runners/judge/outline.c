@@ -78,11 +78,15 @@ bool outline_of(const char *line, struct outline *outline)
     outline->length = 0;
     struct skimmer member = skim(line, '{');
     bool sound = true;
+    /* Of two fields with one name, the parser keeps only the last. */
+    int outcome_lists = 0;
+    int control_lists = 0;
     while (sound && skim_next(&member)) {
         if (span_is(member.name, "outcomes"))
-            sound = take_outcomes(member.content.start, (struct span){0}, outline);
+            sound =
+                !outcome_lists++ && take_outcomes(member.content.start, (struct span){0}, outline);
         else if (span_is(member.name, "controls"))
-            sound = take_controls(member.content.start, outline);
+            sound = !control_lists++ && take_controls(member.content.start, outline);
         else if (span_is(member.name, "metrics"))
             outline->metrics = member.content;
         else if (!is_derived(member.name))

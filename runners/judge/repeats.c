@@ -41,7 +41,8 @@ static int is_same_shape(const void *one, const void *other)
 static void release_shape(struct lh_entry *entry)
 {
     struct shape *shape = lh_entry_v(entry);
-    for (struct counter *it = shape->counters; it < shape->counters + shape->length; it++) {
+    for (size_t i = 0; i < shape->length; i++) {
+        const struct counter *it = &shape->counters[i];
         increase(it->entry, "count", it->count);
         increase(it->entry, "confirming", it->confirming);
     }
@@ -54,7 +55,7 @@ static void release_shape(struct lh_entry *entry)
 struct repeats *repeats_new(void)
 {
     struct repeats *repeats = allocated(calloc(1, sizeof *repeats));
-    repeats->shapes = allocated(lh_table_new(1 << 16, release_shape, hash_of_shape, is_same_shape));
+    repeats->shapes = allocated(lh_table_new(1 << 8, release_shape, hash_of_shape, is_same_shape));
     return repeats;
 }
 
