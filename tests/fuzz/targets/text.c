@@ -1,0 +1,50 @@
+/* The helpers that take any text. */
+#include "../input.h"
+
+#include "html_clean.h"
+#include "proof.h"
+#include "text.h"
+#include "writer.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+/* glibc's decoder is the second opinion. */
+static void require_harmless(const char *text)
+{
+    static bool has_locale;
+    has_locale = has_locale || setlocale(LC_CTYPE, "C.UTF-8");
+    REQUIRE(has_locale);
+    mbstate_t state = {0};
+    for (size_t left = strlen(text); left;) {
+        wchar_t point = 0;
+        size_t length = mbrtowc(&point, text, left, &state);
+        REQUIRE(length && length <= left && point <= 0x10ffff);
+        REQUIRE(point == '\n' || point == '\t' || (point >= ' ' && point < 0x7f) || point >= 0xa0);
+        text += length;
+        left -= length;
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    OWNED char *clean = printable((const char *)data, size);
+    REQUIRE(strlen(clean) == size && is_printable(clean));
+    require_harmless(clean);
+
+    OWNED char *text = input_text(data, size);
+    OWNED char *line = single_line(text);
+    REQUIRE(!strpbrk(line, "\n\t"));
+    char *(*const helpers[])(const char *) = {without_paths, without_whole_path, without_addresses,
+                                              shell_quoted,  cleaned_command,    cleaned_problem,
+                                              folder_of};
+    for (size_t i = 0; i < COUNT(helpers); i++) {
+        free(helpers[i](text));
+        OWNED char *result = helpers[i](clean);
+        require_harmless(result);
+    }
+    (void)time_in(text);
+    (void)driver_version_of(text);
+    return 0;
+}
