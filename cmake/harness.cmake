@@ -12,8 +12,9 @@ function(add_static_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${STAGE}/bin")
   if(ALLOCMATRIX_SANITIZE)
     # The sanitizers need the host's shared glibc, so this replaces the sysroot's options. gcc's
-    # shared UBSan would ignore log_path.
-    set_property(TARGET ${name} PROPERTY LINK_OPTIONS ${sanitizers} -pthread
+    # shared UBSan would ignore log_path, and an older ASan can collide with a program that the
+    # kernel places at random.
+    set_property(TARGET ${name} PROPERTY LINK_OPTIONS ${sanitizers} -pthread -no-pie
                  $<$<C_COMPILER_ID:GNU>:-static-libasan> $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
   else()
     target_sources(${name} PRIVATE "${runners}/shims/find_object.c")
