@@ -36,6 +36,7 @@ static void run_cells(struct run *run, const value *cells, const char *host, con
     step_begin(run, folder);
     EACH (outline, cells) {
         HELD value *cell = run_cell(run, text_at(outline, "id"));
+        set_integer(cell, "trials", integer_at(outline, "trials"));
         json_object_put(step_screen(run, cell, 0));
     }
     step_finish(run, cells, 1);
