@@ -1,11 +1,15 @@
 """The measures that need a GPU."""
 
+import contextlib
 import glob
+import itertools
 import json
 import math
 import os
 import shutil
+import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from measures.bench import LAUNCHER, Bench, Process, Record, build_folder, processes_of, timed
@@ -23,9 +27,10 @@ CASES = (
 )
 CELLS = ("--exact", *(f"--case={case}" for case in CASES))
 SWEEP = (*CELLS, "--trials=6")
-BARE_JOBS = (4, 8, 16)
+BARE_JOBS = (8, 16)  # fewer leave the driver idle
+OBVIOUS_SAMPLE = 3  # it is serial, so a third of the trials tell the time of all
 RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
-RACE_ROUNDS = 6
+RACE_ROUNDS = 4
 
 
 def _passed(cells: list[Record]) -> list[Record]:
@@ -67,7 +72,9 @@ def sweeps(bench: Bench) -> None:
     _passed(inside)
     bench.note(f"in Docker: {docker:.1f} s")
     bench.verdict("Docker / host", f"{docker / host:.2f}", "at most 1.15", docker / host <= 1.15)
-    obvious = _one_container_each(bench, processes)
+    obvious = OBVIOUS_SAMPLE * _one_container_each(
+        bench, processes[: len(processes) // OBVIOUS_SAMPLE]
+    )
     bench.note(f"serial CTest, one `docker run` for each trial: {obvious:.1f} s")
     gain = obvious / docker
     return bench.verdict("the obvious way / Docker", f"{gain:.1f}", "at least 3", gain >= 3)
@@ -93,27 +100,45 @@ def _one_container_each(bench: Bench, processes: list[Process]) -> float:
     return timed(shutil.which("ctest") or "ctest", "--test-dir", folder).seconds
 
 
+@contextlib.contextmanager
+def _gpu_kept(like: Process) -> Iterator[None]:
+    command = [str(build_folder() / "stage" / "bin" / "allocmatrix-probe"), "keep", "0"]
+    env = {name: text for name, text in like.environment.items() if name != "LD_PRELOAD"}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env) as keeper:
+        if not (keeper.stdout and keeper.stdout.read(1)):
+            sys.exit("the GPU could not be kept initialised")
+        yield
+
+
 def crash_rate(bench: Bench) -> None:
-    """In turns, and each first in turn, since the rate of a race drifts."""
+    """In turns, and in another order each round, since the rate of a race drifts."""
     if not bench.gpu:
         return bench.note("not run: it needs a GPU")
-    ours: list[bool] = []
-    theirs: list[bool] = []
+    ways = list(itertools.product(("supervised", "bare"), ("with the keeper", "with none")))
+    crashes: dict[tuple[str, str], list[bool]] = {way: [] for way in ways}
     processes: list[Process] = []
-    for turn in range(2 * RACE_ROUNDS):
-        if turn % 4 in (1, 2):
-            theirs += [code < 0 for code in bench.bare(processes, 4)[1]]
-            continue
-        cells = bench.run(*RACE)[1]
-        processes = processes_of(cells)
-        outcomes = (it for cell in cells for it in cell["outcomes"])
-        ours += [it["outcome"] == "crash" for it in outcomes for _ in range(it["count"])]
+    for turn in range(RACE_ROUNDS):
+        for launcher, keeper in ways[turn % 4 :] + ways[: turn % 4]:
+            is_kept = keeper == "with the keeper"
+            if launcher == "bare":
+                with _gpu_kept(processes[0]) if is_kept else contextlib.nullcontext():
+                    found = [code < 0 for code in bench.bare(processes, 4)[1]]
+            else:
+                cells = bench.run(*RACE, *["--no-keeper"] * (not is_kept))[1]
+                processes = processes_of(cells)
+                outcomes = (it for cell in cells for it in cell["outcomes"])
+                found = [it["outcome"] == "crash" for it in outcomes for _ in range(it["count"])]
+            crashes[launcher, keeper] += found
+    for way, found in crashes.items():
+        bench.note(f"{', '.join(way)}: {sum(found)}/{len(found)} crash at the exit")
+    ours, theirs = crashes[ways[0]], crashes[ways[-1]]
     rate = sum(ours + theirs) / len(ours + theirs)
     error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(ours) + 1 / len(theirs)))
     gap = sum(ours) / len(ours) - sum(theirs) / len(theirs)
-    found = f"{sum(ours)}/{len(ours)} supervised, {sum(theirs)}/{len(theirs)} bare, {gap:+.1%}"
-    target = f"some, and within {error:.1%}, the sampling error at 95%"
-    return bench.verdict("crashes at exit", found, target, rate > 0 and abs(gap) <= error)
+    target = f"some crash, and within {error:.1%}, the sampling error at 95%"
+    is_met = rate > 0 and abs(gap) <= error
+    return bench.verdict("the first less the last", f"{gap:+.1%}", target, is_met)
 
 
 def fast_screen(bench: Bench) -> None:

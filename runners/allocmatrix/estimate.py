@@ -12,14 +12,13 @@ from allocmatrix.plan import Cell, Effort, Plan
 from allocmatrix.plan_file import GRACE_SECONDS
 
 # Seconds. The driver makes contexts one at a time, so on a GPU they decide nearly everything.
-_CONTEXT = 0.2
-_COLD_START = 0.055  # of a sweep, for a trial with no keeper; one that runs alone pays it thrice
-_WARM_START = 0.015
-_PROCESS, _PROCESS_WITH_DRIVER = 0.013, 0.03  # of one core
+_CONTEXT = 0.17
+_WARM_START, _COLD_START, _LONE_START = 0.012, 0.03, 0.2
+_PROCESS, _PROCESS_WITH_DRIVER = 0.01, 0.025  # of one core
 _CELL = 0.004
 _CONTAINER_CALL = 0.08
-_START_UP, _SURVEY, _CONTAINER = 0.9, 1.2, 1.5
-_SLOTS = 4
+_START_UP, _SURVEY, _CONTAINER = 0.8, 1.2, 1.5
+_SHARES, _SPARE_SLOTS = 8, 4
 _ROUNDS_WITH_HANG = 20
 
 # A trial's work in contexts, where that is not 1 with `needs: device`, and 0 without.
@@ -109,10 +108,10 @@ class Estimate:
         driver = _CONTEXT * _CONTEXTS.get(case.name, on_device)
         is_cold = case.starts_cold or self.plan.request.no_keeper
         if case.runs_alone:
-            return (latency := driver + own + 3 * _COLD_START), latency
+            return (latency := driver + own + _LONE_START), latency
         driver += _COLD_START if is_cold else _WARM_START
-        at_once = min(self.jobs, _SLOTS * (self.gpus if on_device else 1))
-        return driver + own / at_once, driver + own
+        at_once = self.gpus * _SHARES // effort.shares if on_device else _SPARE_SLOTS
+        return driver + own / min(self.jobs, at_once), driver + own
 
     def _confirming(self, group: set[Cell]) -> float:
         plan = self.plan

@@ -1,6 +1,7 @@
 #include "gate.h"
 
 #include "describe.h"
+#include "gpus.h"
 #include "keeper.h"
 #include "locks.h"
 #include "text.h"
@@ -9,11 +10,11 @@
 
 #define COLD_LOCK "cold"
 
-static int take_slot(const struct run *run, int64_t slots)
+static int take_slot(const struct run *run, int device, int64_t slots)
 {
     int slot = NO_LOCK;
     for (int64_t i = 0; i <= slots && slot == NO_LOCK; i++) {
-        OWNED char *name = format("slot-%d", (int)(i < slots ? i : getpid() % slots));
+        OWNED char *name = format("slot-%d-%d", device, (int)(i < slots ? i : getpid() % slots));
         slot = lock_take(run, name, LOCK_EX | (i < slots ? LOCK_NB : 0));
     }
     return slot;
@@ -37,8 +38,10 @@ struct gate gate_enter(const struct run *run, const value *cell, int device)
     else if (flag_at(run->header, "keeper") && keeper_summon(run))
         gate.kept = keeper_holds_context(gpu) ? "context" : "initialised";
     lock_drop(door);
-    if (!device && integer_at(gpu, "slots") && !integer_at(gpu, "spare_slots"))
-        gate.slot = take_slot(run, integer_at(gpu, "slots"));
+    int64_t slots = integer_at(gpu, "slots");
+    bool has_spare = !contains(field(cell, "needs"), "device") && integer_at(gpu, "spare_slots");
+    if (slots && slots < MOST_SLOTS && !has_spare)
+        gate.slot = take_slot(run, device, slots);
     return gate;
 }
 
