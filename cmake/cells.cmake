@@ -11,13 +11,13 @@ endfunction()
 
 # CTest starts the highest `cost` first.
 function(allocmatrix_cell id cost)
-  cmake_parse_arguments(PARSE_ARGV 2 cell "ALONE" "SLOTS;PLATFORM" "LABELS")
+  cmake_parse_arguments(PARSE_ARGV 2 cell "ALONE" "PLATFORM" "SLOTS;LABELS")
   add_test(NAME "${id}" COMMAND allocmatrix-cell screen "${id}")
   # No TIMEOUT: the supervisor keeps the deadlines, so that a hang gets its stack and its record.
   set(properties SKIP_RETURN_CODE 77 RUN_SERIAL ${cell_ALONE} COST ${cost})
   if(cell_SLOTS)
-    string(REPLACE "=" ":" slots "${cell_SLOTS}")
-    list(APPEND properties RESOURCE_GROUPS "${slots}")
+    list(JOIN cell_SLOTS ":1," slots)
+    list(APPEND properties RESOURCE_GROUPS "${slots}:1")
   endif()
   if(cell_PLATFORM)
     list(APPEND properties FIXTURES_REQUIRED "platform=${cell_PLATFORM}")

@@ -27,8 +27,7 @@ CASES = (
 )
 CELLS = ("--exact", *(f"--case={case}" for case in CASES))
 SWEEP = (*CELLS, "--trials=6")
-BARE_JOBS = (8, 16)  # fewer leave the driver idle
-OBVIOUS_SAMPLE = 3  # it is serial, so a third of the trials tell the time of all
+BARE_JOBS = (4, 8, 16)
 RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
 RACE_ROUNDS = 4
 
@@ -72,9 +71,7 @@ def sweeps(bench: Bench) -> None:
     _passed(inside)
     bench.note(f"in Docker: {docker:.1f} s")
     bench.verdict("Docker / host", f"{docker / host:.2f}", "at most 1.15", docker / host <= 1.15)
-    obvious = OBVIOUS_SAMPLE * _one_container_each(
-        bench, processes[: len(processes) // OBVIOUS_SAMPLE]
-    )
+    obvious = _one_container_each(bench, processes)
     bench.note(f"serial CTest, one `docker run` for each trial: {obvious:.1f} s")
     gain = obvious / docker
     return bench.verdict("the obvious way / Docker", f"{gain:.1f}", "at least 3", gain >= 3)

@@ -18,7 +18,7 @@ _PROCESS, _PROCESS_WITH_DRIVER = 0.01, 0.025  # of one core
 _CELL = 0.004
 _CONTAINER_CALL = 0.08
 _START_UP, _SURVEY, _CONTAINER = 0.8, 1.2, 1.5
-_SHARES, _SPARE_SLOTS = 8, 4
+_SLOTS = 4
 _ROUNDS_WITH_HANG = 20
 
 # A trial's work in contexts, where that is not 1 with `needs: device`, and 0 without.
@@ -110,7 +110,7 @@ class Estimate:
         if case.runs_alone:
             return (latency := driver + own + _LONE_START), latency
         driver += _COLD_START if is_cold else _WARM_START
-        at_once = self.gpus * _SHARES // effort.shares if on_device else _SPARE_SLOTS
+        at_once = _SLOTS * (self.gpus if on_device else 1)
         return driver + own / min(self.jobs, at_once), driver + own
 
     def _confirming(self, group: set[Cell]) -> float:

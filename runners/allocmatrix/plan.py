@@ -37,11 +37,6 @@ class Effort:
     duration: float | None  # None for a case that does not loop
     timeout: float | None
 
-    @property
-    def shares(self) -> int:
-        """Of a GPU's eight. Loops take turns on it, so with more at once each would do less."""
-        return 2 if (self.duration or 0) >= 1 else 1
-
 
 @dataclass
 class Request:

@@ -121,9 +121,9 @@ def _test(cell: Cell, plan: Plan, turn: int) -> str:
     case = plan.matrix.cases[cell.case]
     # Under plain CTest the warm cells come first, and a cold one gets no slot until they are done.
     cost = (2 - case.starts_cold) * len(plan.cells) - turn
-    slots = [f"gpus={plan.cells[cell].shares}"] * ("device" in case.needs or case.starts_cold)
-    slots += ["spare=1"] * ("device" not in case.needs)
-    flags = ["SLOTS", ",".join(slots)] if cell.driver != NONE else []
+    slots = ["gpus"] * ("device" in case.needs or case.starts_cold)
+    slots += ["spare"] * ("device" not in case.needs)
+    flags = ["SLOTS", *slots] if cell.driver != NONE else []
     flags += ["ALONE"] if case.runs_alone else []
     flags += ["PLATFORM", cell.platform] if cell.platform != HOST else []
     labels = [f"{axis}={name}" for axis, name in cell._asdict().items()]

@@ -123,7 +123,6 @@ def _cell_line(
         "selected": cell in plan.cells,
         "program": program_of(cell, stage),
         "timeout": (plan.cells.get(cell) or plan.controls[cell]).timeout,
-        "shares": (plan.cells.get(cell) or plan.controls[cell]).shares,
         "grace": GRACE_SECONDS * (1 if cell.tool == NATIVE else _SANITIZER_SLOWDOWN),
         "loads_allocator": case.loads_allocator,
         "allocator_settings": sorted({*allocator.env, *filter(allocator.reads, own)}),

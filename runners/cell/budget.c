@@ -227,8 +227,8 @@ void budget_spend(struct run *run, const value *cells, const value *evidence, in
 {
     struct budget budget = {run, NULL, length_of(cells), width};
     size_t size = budget.count * sizeof *budget.accounts;
-    budget.accounts = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    allocated(budget.accounts == MAP_FAILED ? NULL : budget.accounts);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    budget.accounts = allocated(memory == MAP_FAILED ? NULL : memory);
     value *stored = stored_trials(run, evidence);
     EACH (cell, cells) {
         budget.accounts[cell_index].cell = cell;

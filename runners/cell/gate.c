@@ -1,7 +1,6 @@
 #include "gate.h"
 
 #include "describe.h"
-#include "gpus.h"
 #include "keeper.h"
 #include "locks.h"
 #include "text.h"
@@ -10,11 +9,11 @@
 
 #define COLD_LOCK "cold"
 
-static int take_slot(const struct run *run, int device, int64_t slots)
+static int take_slot(const struct run *run, int64_t slots)
 {
     int slot = NO_LOCK;
     for (int64_t i = 0; i <= slots && slot == NO_LOCK; i++) {
-        OWNED char *name = format("slot-%d-%d", device, (int)(i < slots ? i : getpid() % slots));
+        OWNED char *name = format("slot-%d", (int)(i < slots ? i : getpid() % slots));
         slot = lock_take(run, name, LOCK_EX | (i < slots ? LOCK_NB : 0));
     }
     return slot;
@@ -39,9 +38,8 @@ struct gate gate_enter(const struct run *run, const value *cell, int device)
         gate.kept = keeper_holds_context(gpu) ? "context" : "initialised";
     lock_drop(door);
     int64_t slots = integer_at(gpu, "slots");
-    bool has_spare = !contains(field(cell, "needs"), "device") && integer_at(gpu, "spare_slots");
-    if (slots && slots < MOST_SLOTS && !has_spare)
-        gate.slot = take_slot(run, device, slots);
+    if (!device && slots > 0 && !integer_at(gpu, "spare_slots"))
+        gate.slot = take_slot(run, slots);
     return gate;
 }
 

@@ -1,7 +1,8 @@
 /* What a cell must wait for before its trials may touch the driver.
  *
  * Cold cells run with no keeper, and beside none but each other. Warm ones have the keeper. A
- * GPU with few slots has them counted here too, since what CTest hands out cannot say it all.
+ * scheduler hands out the slots, but CTest cannot tie a slot to the first GPU, so where that has
+ * none to spare they are counted here too.
  */
 #pragma once
 

@@ -11,7 +11,8 @@
 
 enum {
     PROBE_SECONDS = 120,
-    SPARE_SLOTS = 4,
+    /* The driver creates contexts one at a time, so more trials at once are no faster. */
+    SLOTS_PER_GPU = 4,
     /* A context and a case's buffers take about half of this. */
     MIB_PER_SLOT = 1536,
     /* During a run, the other trials hold their share. */
@@ -98,20 +99,13 @@ static value *describe_gpu(const struct observation *seen, int index)
     OWNED char *problem = fault_of_gpu(seen, index, MIB_PER_SLOT);
     int room = gpu_number(seen, "free_mib", index) / MIB_PER_SLOT;
     bool is_exclusive = gpu_number(seen, "exclusive", index);
-    int most = is_exclusive ? 1 : MOST_SLOTS;
-    /* For the cells that need no device. They may still make a context, as the keeper does. */
-    bool has_spare = !problem && !is_exclusive && room > 2 * SPARE_SLOTS;
-    room -= has_spare ? SPARE_SLOTS + 1 : 0;
+    int most = is_exclusive ? 1 : SLOTS_PER_GPU;
     set_integer(gpu, "slots", problem ? 0 : room < most ? room : most);
-    set_integer(gpu, "spare_slots", has_spare ? SPARE_SLOTS : 0);
+    /* For the cells that need no device. They may still make a context, as the keeper does. */
+    bool has_spare = !problem && !is_exclusive && room > 2 * SLOTS_PER_GPU;
+    set_integer(gpu, "spare_slots", has_spare ? SLOTS_PER_GPU : 0);
     set_text(gpu, "problem", problem);
     return gpu;
-}
-
-int64_t gpu_shares(const value *gpu)
-{
-    int64_t shares = 2 * integer_at(gpu, "slots");
-    return shares < MOST_SLOTS ? shares : MOST_SLOTS;
 }
 
 value *gpus_seen(const struct observation *seen)

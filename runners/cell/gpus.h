@@ -7,13 +7,6 @@
 /* To name the GPUs takes no context. */
 enum { EVERY_GPU = -1, ONLY_NAMES = -2 };
 
-/* The driver creates contexts one at a time, so more trials at once are no faster. */
-enum { MOST_SLOTS = 8 };
-
-/* What a scheduler hands out. A cell takes its `shares`, 1 or 2, so each slot must offer 2. Where
- * that lets more cells start than there are slots, the gate holds them back. */
-int64_t gpu_shares(const value *gpu);
-
 value *gpus_probe_environment(const value *settings);
 
 /* Runs the probe with `settings` in its environment. The caller releases `seen`. */

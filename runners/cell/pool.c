@@ -1,7 +1,6 @@
 #include "pool.h"
 
 #include "describe.h"
-#include "gpus.h"
 #include "protocol.h"
 #include "text.h"
 #include "tree.h"
@@ -22,7 +21,6 @@ enum { BUSY = -1, NO_SLOT, SPARE_SLOT, ANY_GPU, FIRST_GPU };
 struct worker {
     pid_t pid;
     int lane;
-    int64_t shares;
 };
 
 struct lane {
@@ -57,7 +55,7 @@ static int64_t slots_in(const struct run *run, int lane)
     int64_t slots = 0;
     EACH (gpu, gpus)
         if (lane == ANY_GPU || lane == FIRST_GPU + (int)gpu_index)
-            slots += gpu_shares(gpu);
+            slots += integer_at(gpu, "slots");
     return slots;
 }
 
@@ -72,29 +70,22 @@ static int lane_for(const struct run *run, const struct job *job)
     return slots_in(run, lane) ? lane : NO_SLOT;
 }
 
-static int64_t shares_of(const value *cell, int lane)
-{
-    return lane >= ANY_GPU && integer_at(cell, "shares") > 1 ? 2 : 1;
-}
-
 int64_t pool_room_for(const struct run *run, const value *cell, int width)
 {
     int lane = lane_for(run, &(struct job){.cell = cell, .device = ANY_DEVICE});
-    int64_t slots = runs_alone(cell)  ? 1
-                    : lane == NO_SLOT ? width
-                                      : slots_in(run, lane) / shares_of(cell, lane);
+    int64_t slots = runs_alone(cell) ? 1 : lane == NO_SLOT ? width : slots_in(run, lane);
     return slots < width ? slots : width;
 }
 
-/* The lane whose slot the job can have now, or BUSY. */
-static int free_lane(const struct queue *queue, size_t index)
+/* The lane whose slot a job of `lane` can have now, or BUSY. */
+static int free_lane(const struct queue *queue, int lane)
 {
-    int asked = queue->lane_of[index];
-    int lane = asked == ANY_GPU ? FIRST_GPU : asked;
-    for (int gpu = FIRST_GPU; asked == ANY_GPU && gpu < queue->lane_count; gpu++)
-        lane = queue->lanes[gpu].free_slots > queue->lanes[lane].free_slots ? gpu : lane;
-    int64_t shares = shares_of(queue->jobs[index].cell, lane);
-    return lane == NO_SLOT || queue->lanes[lane].free_slots >= shares ? lane : BUSY;
+    if (lane != ANY_GPU)
+        return lane == NO_SLOT || queue->lanes[lane].free_slots ? lane : BUSY;
+    int best = FIRST_GPU;
+    for (int gpu = FIRST_GPU; gpu < queue->lane_count; gpu++)
+        best = queue->lanes[gpu].free_slots > queue->lanes[best].free_slots ? gpu : best;
+    return free_lane(queue, best);
 }
 
 static void advance(struct queue *queue, int lane, size_t from)
@@ -126,7 +117,7 @@ static size_t pick(const struct queue *queue)
     size_t picked = queue->count;
     for (int lane = 0; lane < queue->lane_count && queue->running < queue->pool->width; lane++) {
         size_t next = queue->lanes[lane].next;
-        if (next < picked && free_lane(queue, next) != BUSY && may_start(queue, next, earliest))
+        if (next < picked && free_lane(queue, lane) != BUSY && may_start(queue, next, earliest))
             picked = next;
     }
     return picked;
@@ -135,7 +126,7 @@ static size_t pick(const struct queue *queue)
 static void start(struct queue *queue, size_t index)
 {
     struct job job = queue->jobs[index];
-    int lane = free_lane(queue, index);
+    int lane = free_lane(queue, queue->lane_of[index]);
     fflush(NULL);
     pid_t pid = fork();
     if (pid < 0)
@@ -146,8 +137,8 @@ static void start(struct queue *queue, size_t index)
         queue->pool->work(queue->pool->run, &job);
         _exit(0);
     }
-    queue->lanes[lane].free_slots -= shares_of(job.cell, lane);
-    queue->workers[queue->running++] = (struct worker){pid, lane, shares_of(job.cell, lane)};
+    queue->lanes[lane].free_slots--;
+    queue->workers[queue->running++] = (struct worker){pid, lane};
     queue->last_cell = job.cell;
 }
 
@@ -162,7 +153,7 @@ static bool wait_for_one(struct queue *queue)
         for (int i = 0; i < queue->running; i++) {
             if (queue->workers[i].pid != ended)
                 continue;
-            queue->lanes[queue->workers[i].lane].free_slots += queue->workers[i].shares;
+            queue->lanes[queue->workers[i].lane].free_slots++;
             queue->workers[i] = queue->workers[--queue->running];
             return status == 0;
         }

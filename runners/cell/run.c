@@ -148,7 +148,7 @@ value *run_selected_cells(const struct run *run)
 {
     static const char *const outline[] = {
         "id",   "case",  "allocator", "link",     "toolkit", "cudart", "driver", "platform", "env",
-        "tool", "needs", "settings",  "duration", "timeout", "trials", "turn",   "shares",   NULL};
+        "tool", "needs", "settings",  "duration", "timeout", "trials", "turn",   NULL};
     value *cells = new_list();
     HELD value *pool = new_object();
     const char *end = run->plan_text + run->plan_size;

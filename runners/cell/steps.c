@@ -3,7 +3,6 @@
 #include "cell_record.h"
 #include "confirm.h"
 #include "describe.h"
-#include "gpus.h"
 #include "keeper.h"
 #include "known.h"
 #include "marks.h"
@@ -81,7 +80,7 @@ void step_write_resources(const struct run *run, const char *path)
     EACH (gpu, field(run->header, "gpus")) {
         OWNED char *id = format("%zu", gpu_index);
         if (integer_at(gpu, "slots"))
-            add_resource(resources, id, gpu_shares(gpu));
+            add_resource(resources, id, integer_at(gpu, "slots"));
     }
     HELD value *spare = new_list();
     int64_t spare_slots = integer_at(item_at(field(run->header, "gpus"), 0), "spare_slots");
