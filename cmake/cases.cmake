@@ -43,9 +43,9 @@ function(allocmatrix_forwarder allocator library)
   add_library(${target} SHARED "${runners}/shims/mimalloc_forwarder.c")
   target_compile_options(${target} PRIVATE -fno-builtin)
   target_link_libraries(${target} PRIVATE "${library}")
+  target_link_options(${target} PRIVATE -Wl,-z,now)
   # A user's script may set a search path of its own.
-  target_link_options(${target} PRIVATE -Wl,-z,now "-Wl,-rpath,$ORIGIN")
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME mimalloc-forwarder
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME mimalloc-forwarder INSTALL_RPATH "$ORIGIN"
                         LIBRARY_OUTPUT_DIRECTORY "${STAGE}/allocators/${allocator}")
 endfunction()
 
@@ -76,6 +76,6 @@ function(allocmatrix_program path case source revision toolkit)
                       -Wl,--enable-new-dtags)
   # So that the program also runs by itself. The supervisor's LD_LIBRARY_PATH comes first.
   foreach(search lib ${with_SEARCH})
-    target_link_options(${target} PRIVATE "-Wl,-rpath,$ORIGIN/../../../${search}")
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../../${search}")
   endforeach()
 endfunction()

@@ -3,8 +3,9 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# CMake's own would hold paths of this machine, and could pull in a library that nobody planned.
-set(CMAKE_SKIP_RPATH ON)
+# Only a target's INSTALL_RPATH counts. As a link option, $ORIGIN does not survive every generator.
+# CMake's own would name folders of this machine, and could pull in a library that nobody planned.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Build tools go by modification time, and tar, rsync and package managers keep old times. A hash of
 # the sources on the command line makes them go by contents, as the records' fingerprints do.

@@ -7,7 +7,7 @@ import pytest
 
 from allocmatrix.libraries import system_library
 from allocmatrix.packages import Wanted
-from harness import FIXTURES, compile_library, require, store
+from harness import FIXTURES, call, compile_library, require, store
 
 REPLACEMENTS = ("tcmalloc", "jemalloc", "mimalloc")
 ONE_CASE = ("--json", "--case", "first_call/cu_init", "--driver", "compat-595")
@@ -174,3 +174,12 @@ def test_the_callers_own_preload_does_not_reach_the_trials(harness):
     preload = {"LD_PRELOAD": packaged("gperftools=2.18.1", "libtcmalloc_minimal.so.4")}
     result = harness("run", *ONE_CASE, "--allocator", "glibc", "--link", "preload", env=preload)
     assert result.cell()["verdict"] == "pass"
+
+
+def test_a_built_case_and_the_forwarder_find_their_libraries_by_themselves(harness):
+    cells = ["--case=first_call/free_null", "--allocator=mimalloc", "--driver=compat-595"]
+    cell = harness("run", "--json", *cells).cell()
+    stage = Path(cell["environment"]["LD_LIBRARY_PATH"].split(":")[0]).parent
+    env = {"LD_LIBRARY_PATH": stage / "drivers/compat-595", "LD_PRELOAD": cell["proof"]["malloc"]}
+    alone = call(stage / "cases/12.9-shared/first_call/free_null", env=env)
+    assert (alone.code, alone.err.splitlines()[-1]) == (0, "phase\texit")

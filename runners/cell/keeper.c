@@ -46,7 +46,9 @@ static bool start(const struct run *run, int life)
         setsid();
         dup2(life, STDIN_FILENO);
         dup2(ready[1], STDOUT_FILENO);
-        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+        int nowhere = open("/dev/null", O_WRONLY);
+        if (nowhere >= 0)
+            dup2(nowhere, STDERR_FILENO);
         child_forget_caller(-1);
         execl(program, program, "keep", run->record_path, NULL);
     }

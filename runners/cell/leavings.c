@@ -66,11 +66,12 @@ static bool has_variable(pid_t process, const char *assignment)
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    OWNED char *line = NULL;
+    char *line = NULL;
     size_t capacity = 0;
     bool found = false;
     while (!found && getdelim(&line, &capacity, '\0', file) > 0)
         found = same(line, assignment);
+    free(line);
     fclose(file);
     return found;
 }

@@ -68,15 +68,13 @@ static double seconds_in(const char *text)
 {
     static const char units[] = "smh";
     double seconds = 0;
-    char *rest = NULL;
-    for (const char *at = text; *at; at = rest + (*rest != '\0')) {
-        double number = strspn(at, " 0123456789.") ? strtod(at, &rest) : NAN;
-        const char *unit = isnan(number) || rest == at ? NULL : strchr(units, tolower(*rest));
-        if (!unit || (!*unit && at != text)) {
-            seconds = 0;
-            break;
-        }
-        seconds += number * pow(60, *unit ? (double)(unit - units) : 0);
+    for (const char *at = text; *at && !isnan(seconds);) {
+        char *rest;
+        double number = strtod(at, &rest);
+        const char *unit = strchr(units, tolower(*rest));
+        bool is_time = rest > at && strspn(at, " 0123456789.") && unit && (*unit || at == text);
+        seconds += is_time ? number * pow(60, *unit ? (double)(unit - units) : 0) : NAN;
+        at = rest + (*rest != '\0');
     }
     if (!(seconds >= 1 && seconds <= 1e7))
         die(EXIT_BAD_INPUT, "--budget needs a time from 1s on, as 90s, 20m or 1h30m, not '%s'",
