@@ -371,3 +371,19 @@ def test_try_runs_in_the_users_image_and_sees_their_folder(harness, fake_driver)
     assert (result.code, cell["verdict"], cell["glibc"]) == (0, "pass", "2.41")
     assert cell["proof"]["processes"][0]["malloc"].startswith("/usr/lib/")
     assert f"--add-platform {IMAGE}={IMAGE}" in cell["replay"]
+
+
+def test_where_libstdcxx_is_lacking_no_allocator_is_blamed(harness):
+    recipe = f"FROM {IMAGE}\nRUN rm /usr/lib/*/libstdc++.so* && ldconfig\n"
+    folder = harness.write("bare/Dockerfile", recipe).parent
+    image = docker("build", "--quiet", "--network=none", folder).split()[-1]
+    cells = ["--case=late_loading/allocator", "--case=entry_points/posix_alignment"]
+    try:
+        result = harness("run", "--json", f"--add-platform=b={image}", "--platform=b", *cells)
+    finally:
+        docker("rmi", image)
+    assert result.code == 0
+    assert {cell["verdict"] for cell in result.cells(allocator="glibc")} == {"pass"}
+    assert {cell["reason"] for cell in result.cells(allocator="tcmalloc")} == {
+        "the allocator needs libstdc++.so.6, which is not installed"
+    }

@@ -71,6 +71,8 @@ def runtime_library(cell: Cell, stage: Stage) -> str:
 def _add_allocator(line: dict[str, Any], cell: Cell, plan: Plan, stage: Stage) -> None:
     files = stage.allocators[cell.allocator]
     line["allocator_version"] = files.version
+    staged = (stage.allocators.get(name) for name in allocators_of(cell, plan))
+    line["allocator_needs"] = [name for it in staged if it for name in it.library.needed]
     line["library_path"].append(f"allocators/{cell.allocator}")
     line["allocator_file"] = allocator_library(cell.allocator, plan, stage)
     if cell.link == "static" and files.archive:

@@ -49,6 +49,9 @@ static char *gpu_obstacle(const value *cell, const value *gpus, int device)
 
 static char *obstacle(const struct run *run, const value *cell, int device)
 {
+    EACH (library, field(run->header, "lacks"))
+        if (contains(field(cell, "allocator_needs"), text_of(library)))
+            return format("the allocator needs %s, which is not installed", text_of(library));
     if (has_text(cell, "driver", "none"))
         return NULL;
     if (has_text(run->header, "gpu_state", "broken"))

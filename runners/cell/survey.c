@@ -68,22 +68,55 @@ static void add_driver(const struct run *run, value *header, const char *name, c
 }
 
 /* Finds a library where distributions put them. */
-static void add_system_library(value *header, const char *name)
+static char *system_library(const char *name)
 {
     static const char *const folders[] = {"/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib",
                                           "/usr/local/lib"};
-    for (size_t i = 0; i < COUNT(folders) && !field(field(header, "system_libraries"), name); i++) {
+    char *real = NULL;
+    for (size_t i = 0; i < COUNT(folders) && !real; i++) {
         glob_t found;
         OWNED char *pattern = format("%s/%s", folders[i], name);
-        OWNED char *real =
-            glob(pattern, 0, NULL, &found) ? NULL : realpath(found.gl_pathv[0], NULL);
+        real = glob(pattern, 0, NULL, &found) ? NULL : realpath(found.gl_pathv[0], NULL);
         globfree(&found);
-        if (!real)
-            continue;
-        OWNED char *hash = hash_of_file(real);
-        value *library = object_at(object_at(header, "system_libraries"), name);
-        set_text(library, "path", real);
-        set_text(library, "hash", hash);
+    }
+    return real;
+}
+
+static void add_system_library(value *header, const char *name)
+{
+    OWNED char *real = system_library(name);
+    if (!real)
+        return;
+    OWNED char *hash = hash_of_file(real);
+    value *library = object_at(object_at(header, "system_libraries"), name);
+    set_text(library, "path", real);
+    set_text(library, "hash", hash);
+}
+
+static bool is_in_loaders_cache(const char *name)
+{
+    FILE *cache = fopen("/etc/ld.so.cache", "re");
+    if (!cache)
+        return false;
+    char *text = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getdelim(&text, &capacity, '\0', cache) > 0)
+        found = same(base_name(text), name);
+    free(text);
+    fclose(cache);
+    return found;
+}
+
+/* Allocators take these from the host, and the smallest systems come without. */
+static void add_lacking(value *header)
+{
+    static const char *const names[] = {"libstdc++.so.6", "libgcc_s.so.1"};
+    value *lacking = list_at(header, "lacks");
+    for (size_t i = 0; i < COUNT(names); i++) {
+        OWNED char *path = system_library(names[i]);
+        if (!path && !is_in_loaders_cache(names[i]))
+            push(lacking, new_text(names[i]));
     }
 }
 
@@ -166,5 +199,6 @@ void survey_host(const struct run *run, value *header)
     EACH (name, field(run->plan, "system_libraries"))
         add_system_library(header, text_of(name));
 
+    add_lacking(header);
     add_selections(run, header, naming);
 }
