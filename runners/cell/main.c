@@ -72,7 +72,7 @@ static int screen(struct run *run, const char *id)
     if (!record)
         return EXIT_SKIPPED;
 
-    HELD value *issues = run_known_issues(run);
+    HELD value *issues = integer_at(record, "failures") ? run_known_issues(run) : NULL;
     cell_adopt_host(record, run->header);
     if (!integer_at(record, "trials"))
         printf("%s: %s\n", text_at(record, "verdict"), text_at(record, "reason"));

@@ -78,9 +78,10 @@ static char *running_path(const struct run *run, int process)
 void mark_running(const struct run *run, const char *id)
 {
     OWNED char *path = running_path(run, getpid());
-    unlink(path);
     if (id)
         add_to(path, id, is_at_risk(run));
+    else
+        unlink(path);
 }
 
 value *take_running(const struct run *run)

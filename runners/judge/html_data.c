@@ -2,7 +2,6 @@
 
 #include "cell_record.h"
 #include "check.h"
-#include "compact.h"
 #include "html_clean.h"
 #include "html_keys.h"
 #include "labels.h"
@@ -22,8 +21,18 @@ struct packing {
     value *part_keys;
     value *cell_keys;
     value *comparisons;
-    value *pool;
 };
+
+/* Takes `content` over, and gives a value that is written alike and takes a fraction of the room.
+ */
+static value *as_written(value *content)
+{
+    HELD value *held = content;
+    value *written = allocated(json_object_new_boolean(true));
+    json_object_set_serializer(written, json_object_userdata_to_json_string, line_of(held),
+                               json_object_free_userdata);
+    return written;
+}
 
 /* Takes `content` over, and gives the key that stands for it. */
 static value *part(const struct packing *packing, value *content)
@@ -31,13 +40,12 @@ static value *part(const struct packing *packing, value *content)
     HELD value *held = content;
     const char *text = one_line(held);
     bool is_new = !known_key(packing->part_keys, text);
-    HELD value *fresh = new_text(key_for(packing->part_keys, text, PART_KEY));
-    value *key = compacted(fresh, packing->pool);
+    value *key = new_text(key_for(packing->part_keys, text, PART_KEY));
     if (is_new) {
         value *line = new_list();
         push(line, shared(key));
-        push(line, compacted(held, packing->pool));
-        push(packing->parts, line);
+        push(line, shared(held));
+        push(packing->parts, as_written(line));
     }
     return key;
 }
@@ -215,8 +223,7 @@ value *html_data(const value *report, const value *issues)
 {
     HELD value *part_keys = new_object();
     HELD value *cell_keys = new_object();
-    HELD value *pool = new_object();
-    struct packing packing = {new_list(), part_keys, cell_keys, new_list(), pool};
+    struct packing packing = {new_list(), part_keys, cell_keys, new_list()};
     value *data = new_object();
     set(data, "notes", notes_of(report));
     set(data, "standings", cleaned(field(report, "standings")));
@@ -225,7 +232,7 @@ value *html_data(const value *report, const value *issues)
         push(field(data, "issues"), packed_issue(issue, report));
     set(data, "cells", new_list());
     EACH (cell, field(report, "cells"))
-        push(field(data, "cells"), packed_cell(&packing, cell));
+        push(field(data, "cells"), as_written(packed_cell(&packing, cell)));
     pairwise_checks(&(struct findings){field(report, "cells"), issues, NULL}, add_comparison,
                     &packing);
     set(data, "comparisons", packing.comparisons);
