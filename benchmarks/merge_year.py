@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `report` and `check` on a year of nightly runs: a million cell lines, about 1.8 GB.
+"""Times `report` and `check` on a year of nightly runs: a million cell lines, about 1.7 GB.
 
 The nights are invented from the published cells, with fresh counts, seeds and samples each night,
 and a new driver each quarter. They are written to a temporary folder, and marked as test doubles.
