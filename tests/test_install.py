@@ -12,7 +12,7 @@ import pytest
 import wheelhouse
 from allocmatrix import RELEASE
 from allocmatrix.files import cache
-from harness import ROOT, call
+from harness import ROOT, call, require
 
 pytestmark = pytest.mark.beside
 PIP = next((ROOT / "third_party").glob("pip-*.whl")) / "pip"
@@ -28,6 +28,7 @@ def succeeds(*command, **options):
 @pytest.fixture(scope="module")
 def home():
     """A home with the downloads in its cache, and a repository of the working tree."""
+    require(shutil.which("git"), "git")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         downloads = folder / ".cache" / "allocmatrix" / "downloads"

@@ -13,29 +13,26 @@ from typing import Any, NoReturn
 
 import click
 
-from allocmatrix import RELEASE, known_issues, options, provision, record_verbs, toolchain
-from allocmatrix.build import built, default_jobs, prepare
+from allocmatrix import RELEASE, options, provision, record_verbs, toolchain
+from allocmatrix.build import built, prepare
 from allocmatrix.bundle import TOP, archive_mode, parse_size, write_bundle
 from allocmatrix.catalogue import catalogue_page
 from allocmatrix.container_cleanup import watch
 from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
 from allocmatrix.errors import BadInput, Failure, NoAnswer
-from allocmatrix.estimate import Estimate, gpus_here, published_cells
 from allocmatrix.files import ROOT, cache, say
 from allocmatrix.images import build_images
-from allocmatrix.matrix import AXES, HOST
-from allocmatrix.options import launcher, plan_without_cells
+from allocmatrix.matrix import HOST
+from allocmatrix.options import checked_plan, launcher, plan_without_cells, print_json
 from allocmatrix.packages import Store
 from allocmatrix.plan import Plan
-from allocmatrix.planner import make_plan
+from allocmatrix.plan_verb import plan_verb
 from allocmatrix.resume import resumable
 from allocmatrix.slurm import nightly_hosts, run_on_slurm
 from allocmatrix.stage import fill_stage
 from allocmatrix.sweep import exit_code, judge, run_cells
 from allocmatrix.try_verb import try_verb
-
-_JOBS_OF_A_GPU_HOST = 16
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -53,30 +50,20 @@ def verbs() -> None:
     """
 
 
-for _verb in (try_verb, *record_verbs.VERBS):
+for _verb in (plan_verb, try_verb, *record_verbs.VERBS):
     verbs.add_command(_verb)
-
-
-def _plan(given: dict[str, Any]) -> Plan:
-    plan = make_plan(options.request_from(given))
-    known_issues.read(plan.matrix)  # a mistake in it should show before any download
-    return plan
 
 
 def _host_plan(given: dict[str, Any], where: str) -> Plan:
     """For a run without the runner scripts, which are what starts containers."""
     bare = plan_without_cells(given)
     chosen = bare.request.selection(bare.matrix).get("platform", (HOST,))
-    plan = _plan(given | {"platform": chosen})
+    plan = checked_plan(given | {"platform": chosen})
     if plan.platforms:
         raise BadInput(
             f"{where} starts no container, so it cannot run --platform {plan.platforms[0]}"
         )
     return plan
-
-
-def _print_json(**fields: Any) -> None:
-    print(json.dumps({"schema": 1, **fields}, indent=2))
 
 
 @verbs.command("run")
@@ -105,48 +92,8 @@ def run_verb(jobs: int | None, slurm: bool, in_full: bool, as_json: bool, **give
     judge_options = ["--all"] * in_full + ["--format=json"] * as_json
     if slurm:
         return run_on_slurm(_host_plan(given, "a Slurm job"), launcher(), jobs, judge_options)
-    with built(_plan(given), launcher()) as build:
+    with built(checked_plan(given), launcher()) as build:
         return exit_code(judge(build, "run", *judge_options, "--", run_cells(build, jobs)))
-
-
-def _as_time(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-@verbs.command("plan")
-@options.planning
-@options.jobs
-def plan_verb(jobs: int | None, as_json: bool, **given: Any) -> None:
-    """List the cells and the estimated time. Downloads no package of the matrix.
-
-    \b
-      allocmatrix plan --suite nightly --driver 'compat-*'
-    """
-    plan = _plan(given)
-    gpus, published = gpus_here(), published_cells()
-    here = Estimate(plan, gpus, jobs or default_jobs(), published).seconds()
-    on_one = Estimate(plan, 1, jobs or _JOBS_OF_A_GPU_HOST, published).seconds()
-    if as_json:
-        _print_json(
-            suite=plan.suite,
-            estimated_seconds=round(here, 1),
-            estimated_seconds_on_one_gpu=round(on_one, 1),
-            cells=[plan.describe(cell) for cell in plan.cells],
-        )
-        return
-    rows = [(*AXES, "trials"), *((*cell, str(it.trials)) for cell, it in plan.cells.items())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    trials = sum(effort.trials for effort in plan.cells.values())
-    print(f"\nSuite {plan.suite}: {len(plan.cells)} cells, {trials} screening trials.")
-    elsewhere = "" if gpus else f" here, with no GPU; {_as_time(on_one)} on one GPU"
-    print(f"Estimated time, once it is built: {_as_time(here)}{elsewhere}.")
-    print(f"A new failure adds {plan.confirm_trials} trials of its cell and of each control.")
-    if any(plan.matrix.cases[cell.case].workload for cell in plan.cells):
-        print("The time of your own programs is not known, and comes on top.")
 
 
 @verbs.command("doctor")
@@ -160,7 +107,7 @@ def doctor_verb(as_json: bool, **given: Any) -> int:
     """
     findings = examine(plan_without_cells(given))
     if as_json:
-        _print_json(findings=[dataclasses.asdict(finding) for finding in findings])
+        print_json(findings=[dataclasses.asdict(finding) for finding in findings])
     width = max(len(finding.subject) for finding in findings)
     for finding in [] if as_json else findings:
         print(f"{finding.state:8} {finding.subject:{width}}  {finding.detail}")
@@ -201,7 +148,7 @@ def bundle_verb(output: Path, part_size: str | None, as_json: bool, **given: Any
     unpack = f"cat {name}.[0-9][0-9][0-9] | tar -x{flag}f -" if size else f"tar -xf {name}"
     command = f"{unpack} && {TOP}/run"
     if as_json:
-        _print_json(files=[str(file.absolute()) for file in files], command=command)
+        print_json(files=[str(file.absolute()) for file in files], command=command)
         return
     for file in files:
         print(f"{file}  {file.stat().st_size / 1e6:.1f} MB")
@@ -220,7 +167,7 @@ def cases_verb(as_json: bool, **given: Any) -> None:
     everything = plan_without_cells(given).matrix.cases
     cases = {name: case for name, case in everything.items() if not case.workload}
     if as_json:
-        _print_json(cases=[vars(case) | {"path": str(case.path)} for case in cases.values()])
+        print_json(cases=[vars(case) | {"path": str(case.path)} for case in cases.values()])
     else:
         print(catalogue_page(cases), end="")
 
@@ -248,7 +195,7 @@ def images_verb(as_json: bool, **given: Any) -> None:
     """
     digests = build_images(plan_without_cells(given))
     if as_json:
-        _print_json(images=digests)
+        print_json(images=digests)
     else:
         print("\n".join(f"{name}  {digest}" for name, digest in digests.items()))
 
@@ -261,14 +208,14 @@ def fetch_verb(as_json: bool, **given: Any) -> None:
     \b
       allocmatrix fetch --suite nightly
     """
-    plan = _plan(given)
+    plan = checked_plan(given)
     store = Store(plan.matrix.path, plan.request.offline)
     with tempfile.TemporaryDirectory() as scratch:
         fill_stage(plan, store, Path(scratch))
     toolchain.variables(store)
     toolchain.cmake_folder(store)
     if as_json:
-        _print_json(cache=str(cache()))
+        print_json(cache=str(cache()))
     else:
         print(f"{cache()} holds what these {len(plan.cells)} cells need.")
 
@@ -285,7 +232,7 @@ def lock_verb(as_json: bool, **given: Any) -> None:
     store = Store(plan.matrix.path, plan.request.offline)
     store.rewrite_lock([*toolchain.everything(), *provision.packages_of(plan.matrix).values()])
     if as_json:
-        _print_json(lock=str(store.lock_path))
+        print_json(lock=str(store.lock_path))
     else:
         print(f"{store.lock_path} is up to date.")
 
@@ -301,7 +248,7 @@ def prepare_verb(build: Path, suite: str, words: str) -> None:
     except ValueError as error:
         raise BadInput(f"ALLOCMATRIX_OPTIONS: {error}") from error
     given = plan_verb.make_context("ALLOCMATRIX_OPTIONS", arguments).params
-    prepare(_plan(given), build, str(ROOT / "allocmatrix"))
+    prepare(checked_plan(given), build, str(ROOT / "allocmatrix"))
 
 
 @verbs.command("start-platform", hidden=True)

@@ -1,6 +1,7 @@
 """The options that several verbs share, and the Request that they add up to."""
 
 import dataclasses
+import json
 import math
 import os
 import re
@@ -12,9 +13,11 @@ from typing import Any, TypeVar
 
 import click
 
+from allocmatrix import known_issues
 from allocmatrix.files import IS_INSTALLED, ROOT
 from allocmatrix.matrix import AXES, read_matrix
 from allocmatrix.plan import Plan, Request
+from allocmatrix.planner import make_plan
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -170,6 +173,16 @@ def request_from(options: dict[str, Any]) -> Request:
 def plan_without_cells(options: dict[str, Any]) -> Plan:
     request = request_from(options)
     return Plan(request, read_matrix(request.matrix))
+
+
+def checked_plan(given: dict[str, Any]) -> Plan:
+    plan = make_plan(request_from(given))
+    known_issues.read(plan.matrix)  # a mistake in it should show before any download
+    return plan
+
+
+def print_json(**fields: Any) -> None:
+    print(json.dumps({"schema": 1, **fields}, indent=2))
 
 
 def launcher() -> str:
