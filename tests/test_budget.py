@@ -41,6 +41,19 @@ def test_a_failure_ends_its_screening_is_confirmed_and_is_not_outweighed_later(h
         assert result.cell(case="outcome/passes")["trials"] > 3
 
 
+def test_a_cell_that_the_budget_leaves_out_still_serves_as_a_control(harness, fake_driver):
+    cells = ["driver/initialises", "--allocator=*", "--jobs=1"]
+    env = {"LD_LIBRARY_PATH": fake_driver(ERROR_UNDER_TCMALLOC=999)}
+    harness.doubles(*cells, env=env)
+    record = harness.record()
+    record.write_text(record.read_text().replace('"count":3,', '"count":100000,'))
+    # The passing case takes all the time that the failing cell leaves.
+    result = harness.doubles(*cells, "--case=outcome/passes", "--budget=2s", env=env)
+    failing = result.cell(case="driver/initialises", allocator="tcmalloc")
+    assert [(it["allocator"], it["trials"]) for it in failing["controls"]] == [("glibc", 2)]
+    assert (result.code, result.json["counts"]["invalid"]) == (1, 0)
+
+
 def test_a_cell_that_does_not_fit_is_not_tested_and_no_trial_is_cut(harness):
     cells = ["outcome/loops", "--case=outcome/passes", "--duration=2.1"]
     result = harness.doubles(*cells, "--budget=2")

@@ -144,21 +144,21 @@ def test_a_bare_resume_takes_the_options_from_the_record(harness):
 
 
 @pytest.mark.parametrize(
-    ("changes", "more", "cause"),
+    ("changes", "more", "code", "cause"),
     [
-        ({"kernel_module": "1.2"}, [], "had another kernel_module"),
-        ({}, ["--duration=0.03"], "no unfinished run of these cells"),
+        ({"kernel_module": "1.2"}, [], 0, "A new run starts, because"),
+        ({}, ["--duration=0.03"], 2, "is unfinished, but it had other options"),
     ],
 )
-def test_a_run_is_not_resumed_as_another_test(harness, bundle, changes, more, cause):
+def test_a_run_is_not_resumed_as_another_test(harness, bundle, changes, more, code, cause):
     command = from_bundle(bundle, harness, "outcome/loops")
     call(*command)
     old = harness.record()
     unfinish(old, keep=1, **changes)
     text = old.read_text()
-    result = call(*command, *more, "--resume", "--json")
+    result = call(*command, *more, "--resume")
     assert cause in result.err
-    assert (result.code, len(result.cells()), old.read_text()) == (0, 2, text)
+    assert (result.code, old.read_text()) == (code, text)
 
 
 def test_a_live_run_is_left_alone(harness, bundle):

@@ -80,6 +80,7 @@ static void close_account(const struct run *run, const struct account *account)
         return;
     HELD value *cell = run_cell(run, text_at(account->cell, "id"));
     HELD value *record = site_describe(run, cell, 0);
+    set_flag(record, "left_out", true); /* it can still serve as a control */
     if (!account->stored)
         mark_not_tested(record, "the budget ran out before each cell had a trial");
     else if (!field(record, "verdict"))

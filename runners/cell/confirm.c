@@ -27,8 +27,8 @@ static void confirm_once(const struct run *run, const struct job *job)
 /* By id, and only what confirming needs, since its every trial forks this process. */
 static value *recorded_so_far(const struct run *run)
 {
-    static const char *const kept[] = {"id",         "case",   "needs",      "verdict",
-                                       "not_tested", "device", "confirming", NULL};
+    static const char *const kept[] = {"id",       "case",   "needs",      "verdict", "not_tested",
+                                       "left_out", "device", "confirming", NULL};
     struct run_record journal = run_record_read(run->record_path);
     value *recorded = new_object();
     HELD value *pool = new_object();
@@ -50,7 +50,8 @@ static void add_member(const struct run *run, value *group, const char *id, cons
 {
     const value *before = field(recorded, id);
     HELD value *cell = run_cell(run, id);
-    if (!cell || find(group, "id", id) || (before && !cell_verified(before)))
+    if (!cell || find(group, "id", id) ||
+        (before && !cell_verified(before) && !field(before, "left_out")))
         return;
     /* The same GPU as before, or the counts could not be added up. */
     int device = device_of_cell(cell, (int)integer_at(before ? before : suspect, "device"));

@@ -4,6 +4,7 @@
 #include "hash.h"
 #include "locks.h"
 #include "marks.h"
+#include "protocol.h"
 #include "run_record.h"
 #include "steps.h"
 #include "survey.h"
@@ -31,17 +32,42 @@ void resume_allow(struct run *run, const value *cells)
     set_text(run->plan, "plan_hash", hash);
 }
 
+/* A new run in its place could exit 0, and pass for the end of one that holds a failure. */
+__attribute__((noreturn)) static void refuse_other(const char *path, const value *header)
+{
+    OWNED char *words = NULL;
+    EACH (word, field(header, "arguments"))
+        append_word(&words, text_of(word));
+    die(EXIT_BAD_INPUT,
+        "%s is unfinished, but it had other options, cases or libraries%s%s\n"
+        "Give the same options to go on with it, or leave out --resume to start anew.",
+        path, words ? ": " : "", words ? words : "");
+}
+
 static char *newest_alike(const struct run *run, const char *folder, const value *host)
 {
     HELD value *paths = run_records_in(folder);
+    HELD value *newest = NULL;
+    const char *newest_path = NULL;
     for (size_t i = length_of(paths); i-- > 0;) {
         const char *path = text_of(item_at(paths, i));
         HELD value *problems = new_list();
         HELD value *header = access(path, R_OK) ? NULL : run_record_scan(path, NULL, problems);
-        if (has_text(header, "plan_hash", text_at(run->plan, "plan_hash")) &&
-            has_text(header, "hostname", text_at(host, "hostname")))
-            return field(header, "finished") ? NULL : resolved_path(path);
+        if (!field(header, "plan_hash") || !has_text(header, "hostname", text_at(host, "hostname")))
+            continue;
+        bool is_alike = has_text(header, "plan_hash", text_at(run->plan, "plan_hash"));
+        if (is_alike && !field(header, "finished"))
+            return resolved_path(path);
+        /* Shards share a folder, and each has options of its own. */
+        if (!newest && !field(field(header, "part"), "shards")) {
+            newest = shared(header);
+            newest_path = path;
+        }
+        if (is_alike)
+            break;
     }
+    if (newest && !field(newest, "finished"))
+        refuse_other(newest_path, newest);
     return NULL;
 }
 
@@ -120,8 +146,8 @@ static void keep_finished_cells(const struct run *run)
         if (was_screened(record))
             mark_done(run, text_at(record, "id"));
     }
-    fprintf(stderr, "Resuming %s, which has %d cells\n", run->record_path,
-            json_object_object_length(kept));
+    OWNED char *cells = counted(json_object_object_length(kept), "cell");
+    fprintf(stderr, "Resuming %s, which has %s\n", run->record_path, cells);
     run_record_write(run->record_path, &(struct run_record){.header = run->header, .cells = kept});
     run_record_release(&journal);
 }
@@ -136,7 +162,7 @@ bool resume_run(struct run *run, const char *folder)
     free(run->results);
     run->results = NULL;
     if (!path) {
-        fprintf(stderr, "%s has no unfinished run of these cells, so a new one starts\n", folder);
+        fprintf(stderr, "%s has no run to go on with, so a new one starts\n", folder);
         return false;
     }
     run_join(run, path);

@@ -7,5 +7,6 @@
 void resume_allow(struct run *run, const value *cells);
 
 /* Joins the newest run of the same cells in `folder`, if that is unfinished and this host is as it
- * was. Otherwise it says why not, and returns false. */
+ * was. Otherwise it says why not, and returns false. It dies if the newest run there is
+ * another, unfinished one. */
 bool resume_run(struct run *run, const char *folder);

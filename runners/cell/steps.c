@@ -178,6 +178,8 @@ void step_finish(const struct run *run, const value *expected, int width)
         /* A control that nobody selected lives on inside its suspects, unless it is news. */
         if (!was_screened(record) && !is_news(run, issues, record))
             continue;
+        if (field(record, "left_out") && integer_at(record, "trials"))
+            json_object_object_del(record, "not_tested");
         cells_add(kept, record);
         bool fails = is_failure(outcome_at(record, "verdict"));
         HELD value *cell = fails ? run_cell(run, text_at(record, "id")) : NULL;

@@ -151,7 +151,8 @@ void cells_add(value *cells, value *cell)
 bool was_screened(const value *cell)
 {
     int64_t confirming = integer_at(field(cell, "confirming"), "trials");
-    return cell && (!confirming || integer_at(cell, "trials") > confirming);
+    return cell &&
+           (!confirming || integer_at(cell, "trials") > confirming || field(cell, "left_out"));
 }
 
 bool cell_verified(const value *cell)

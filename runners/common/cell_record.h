@@ -31,7 +31,7 @@ char *cell_key(const value *cell);
 /* Adds `cell` to the entry of `cells`, an object, that has its key. */
 void cells_add(value *cells, value *cell);
 
-/* False for NULL, and for a cell that has run only as a control. */
+/* False for NULL, and for a control that nobody selected or screened. */
 bool was_screened(const value *cell);
 
 /* Whether the cell gave an answer: it passed or failed. */
