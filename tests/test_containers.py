@@ -210,7 +210,7 @@ def hanging(harness, started, command, **options):
     """Yields the process once one cell has finished and the other hangs in its container."""
 
     def is_ready():
-        finished = any("passes" in it.read_text() for it in harness.results.glob("*.jsonl"))
+        finished = any('"verdict"' in it.read_text() for it in harness.results.glob("*.jsonl"))
         return finished and any("hangs_in" in docker("top", it) for it in started())
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

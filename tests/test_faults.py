@@ -4,6 +4,7 @@ import pytest
 
 from faults import injection
 from faults.injection import CASES, FAULTS
+from harness import require
 
 WITHOUT_DEVICE = [name for name, case in CASES.items() if "device" not in case.needs]
 
@@ -30,7 +31,9 @@ def test_a_repeated_or_unknown_case_is_a_mistake(monkeypatch):
 
 @pytest.mark.parametrize("case", WITHOUT_DEVICE)
 def test_its_fault_turns_the_case_red(cells, case):
-    assert injection.verdicts(cells)[case] is None
+    verdict = injection.verdicts(cells)[case]
+    require("needs a C++ compiler" not in str(verdict), "a C++ compiler")
+    assert verdict is None
 
 
 def test_a_case_that_ignores_its_fault_is_found(cells):

@@ -167,7 +167,7 @@ def test_an_interrupt_leaves_no_process_and_keeps_the_finished_cells(harness):
             names = [Path(f"/proc/{pid}/comm").read_text() for pid in below]
         except OSError:
             return None
-        finished = any("passes" in it.read_text() for it in harness.results.glob("*.jsonl"))
+        finished = any('"verdict"' in it.read_text() for it in harness.results.glob("*.jsonl"))
         return finished and sum(name.startswith("hangs_in") for name in names) >= 2 and below
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
