@@ -20,7 +20,9 @@ _FREE = {"results", "offline", "resume", "jobs", "as_json", "in_full"}
 
 def _newest_unfinished(folder: Path) -> dict[str, Any] | None:
     superseded = set()
-    for path in sorted(folder.glob("[0-9]*Z-*.jsonl"), reverse=True):
+    # An id gives only the second in which its run began.
+    paths = filter(Path.is_file, folder.glob("[0-9]*Z-*.jsonl"))
+    for path in sorted(paths, key=lambda it: (it.name[:16], it.stat().st_mtime_ns), reverse=True):
         try:
             with path.open("rb") as file:
                 header: dict[str, Any] = json.loads(file.readline())

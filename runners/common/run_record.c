@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void complain(value *problems, const char *path, long line, const char *cause)
@@ -162,11 +163,25 @@ struct run_record run_record_read(const char *path)
     return record;
 }
 
+/* An id gives only the second in which its run began. */
+static int oldest_first(const void *left, const void *right)
+{
+    const char *paths[] = {text_of(*(value *const *)left), text_of(*(value *const *)right)};
+    int order = strncmp(base_name(paths[0]), base_name(paths[1]), strlen("20260101T000000Z"));
+    struct stat one;
+    struct stat other;
+    if (order || stat(paths[0], &one) || stat(paths[1], &other))
+        return order;
+    if (one.st_mtim.tv_sec != other.st_mtim.tv_sec)
+        return one.st_mtim.tv_sec < other.st_mtim.tv_sec ? -1 : 1;
+    return (int)(one.st_mtim.tv_nsec - other.st_mtim.tv_nsec);
+}
+
 value *run_records_in(const char *folder)
 {
     value *paths = new_list();
     struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
+    int count = scandir(folder, &entries, NULL, NULL);
     for (int i = 0; i < count; i++) {
         OWNED char *path = format("%s/%s", folder, entries[i]->d_name);
         if (fnmatch("[0-9]*Z-*.jsonl", entries[i]->d_name, 0) == 0)
@@ -175,6 +190,7 @@ value *run_records_in(const char *folder)
     }
     if (count >= 0)
         free((void *)entries);
+    json_object_array_sort(paths, oldest_first);
     return paths;
 }
 
