@@ -129,13 +129,17 @@ def crash_rate(bench: Bench) -> None:
             crashes[launcher, keeper] += found
     for way, found in crashes.items():
         bench.note(f"{', '.join(way)}: {sum(found)}/{len(found)} crash at the exit")
-    ours, theirs = crashes[ways[0]], crashes[ways[-1]]
-    rate = sum(ours + theirs) / len(ours + theirs)
-    error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(ours) + 1 / len(theirs)))
-    gap = sum(ours) / len(ours) - sum(theirs) / len(theirs)
+    counts = list(crashes.values())
+    _compare(bench, "supervised less bare", counts[0] + counts[1], counts[2] + counts[3])
+    return _compare(bench, "the keeper less none", counts[0] + counts[2], counts[1] + counts[3])
+
+
+def _compare(bench: Bench, measure: str, one: list[bool], other: list[bool]) -> None:
+    rate = sum(one + other) / len(one + other)
+    error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(one) + 1 / len(other)))
+    gap = sum(one) / len(one) - sum(other) / len(other)
     target = f"some crash, and within {error:.1%}, the sampling error at 95%"
-    is_met = rate > 0 and abs(gap) <= error
-    return bench.verdict("the first less the last", f"{gap:+.1%}", target, is_met)
+    bench.verdict(measure, f"{gap:+.1%}", target, rate > 0 and abs(gap) <= error)
 
 
 def fast_screen(bench: Bench) -> None:
