@@ -10,7 +10,6 @@ from pathlib import Path
 from types import ModuleType
 
 from allocmatrix import wheels
-from allocmatrix.archives import require_contained
 from allocmatrix.errors import BadInput, NoAnswer
 from allocmatrix.files import (
     IS_INSTALLED,
@@ -130,6 +129,8 @@ class Store:
 
     def _unpack(self, prefix: Prefix) -> None:
         """The folder appears whole or not at all."""
+        from allocmatrix.archives import require_contained  # a run from the cache needs no zstd
+
         archives = [self._archive(package) for package in prefix.packages]
         for archive in archives:
             require_contained(archive)

@@ -7,7 +7,20 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+bool child_fork_orphan(void)
+{
+    pid_t middle = fork();
+    if (middle == 0 && fork() == 0)
+        return true;
+    if (middle == 0)
+        _exit(0);
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+    return false;
+}
 
 void child_set_environment(const value *environment)
 {

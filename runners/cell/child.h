@@ -3,6 +3,10 @@
 
 #include "value.h"
 
+/* Returns true in a new process that is not below this one, where the end of a trial or a probe
+ * would kill it. If none can be made, it only returns false. */
+bool child_fork_orphan(void);
+
 /* Replaces the whole environment. */
 void child_set_environment(const value *environment);
 

@@ -40,9 +40,7 @@ static bool start(const struct run *run, int life)
     if (pipe2(ready, O_CLOEXEC))
         return false;
     OWNED char *program = run_path(run, "bin/allocmatrix-cell");
-    pid_t middle = fork();
-    /* An orphan, or it would be killed with the next trial's leavings. */
-    if (middle == 0 && fork() == 0) {
+    if (child_fork_orphan()) {
         setsid();
         dup2(life, STDIN_FILENO);
         dup2(ready[1], STDOUT_FILENO);
@@ -51,11 +49,10 @@ static bool start(const struct run *run, int life)
             dup2(nowhere, STDERR_FILENO);
         child_forget_caller(-1);
         execl(program, program, "keep", run->record_path, NULL);
+        _exit(127);
     }
-    if (middle == 0)
-        _exit(0);
     close(ready[1]);
-    bool is_there = middle > 0 && waitpid(middle, NULL, 0) == middle && has_said_ready(ready[0]);
+    bool is_there = has_said_ready(ready[0]);
     close(ready[0]);
     return is_there;
 }

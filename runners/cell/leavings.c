@@ -60,31 +60,17 @@ static bool is_abandoned(const char *folder)
     return reports < 0 && errno == ENXIO;
 }
 
-static bool has_variable(pid_t process, const char *assignment)
-{
-    OWNED char *path = format("/proc/%d/environ", process);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    char *line = NULL;
-    size_t capacity = 0;
-    bool found = false;
-    while (!found && getdelim(&line, &capacity, '\0', file) > 0)
-        found = same(line, assignment);
-    free(line);
-    fclose(file);
-    return found;
-}
-
 /* A trial dies with its supervisor, but its children do not. */
 static void clear(const char *folder)
 {
     OWNED char *real = resolved_path(folder);
     OWNED char *assignment = format(TRIAL_VARIABLE "=%s", real);
     HELD value *processes = numbered_entries("/proc");
-    EACH (process, processes)
-        if (has_variable(json_object_get_int(process), assignment))
+    EACH (process, processes) {
+        OWNED char *environment = format("/proc/%d/environ", json_object_get_int(process));
+        if (file_has_text(environment, same, assignment))
             kill(json_object_get_int(process), SIGKILL);
+    }
     remove_folder(folder);
 }
 

@@ -25,7 +25,8 @@ void resume_allow(struct run *run, const value *cells)
     EACH (cell, cells)
         push(list_at(identity, "cells"), shared(field(cell, "id")));
     struct hasher *hasher = hasher_new();
-    hasher_add(hasher, one_line(identity), strlen(one_line(identity)));
+    const char *asked = one_line(identity);
+    hasher_add(hasher, asked, strlen(asked));
     const char *lines = memchr(run->plan_text, '\n', run->plan_size);
     hasher_add(hasher, lines, run->plan_size - (size_t)(lines - run->plan_text));
     OWNED char *hash = hasher_finish(hasher);

@@ -1,5 +1,6 @@
 #include "survey.h"
 
+#include "child.h"
 #include "classify.h"
 #include "environment.h"
 #include "gpus.h"
@@ -11,7 +12,6 @@
 #include <glob.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static char *kernel_module_version(void)
@@ -93,19 +93,9 @@ static void add_system_library(value *header, const char *name)
     set_text(library, "hash", hash);
 }
 
-static bool is_in_loaders_cache(const char *name)
+static bool is_file_named(const char *path, const char *name)
 {
-    FILE *cache = fopen("/etc/ld.so.cache", "re");
-    if (!cache)
-        return false;
-    char *text = NULL;
-    size_t capacity = 0;
-    bool found = false;
-    while (!found && getdelim(&text, &capacity, '\0', cache) > 0)
-        found = same(base_name(text), name);
-    free(text);
-    fclose(cache);
-    return found;
+    return same(base_name(path), name);
 }
 
 /* Allocators take these from the host, and the smallest systems come without. */
@@ -115,7 +105,7 @@ static void add_lacking(value *header)
     value *lacking = list_at(header, "lacks");
     for (size_t i = 0; i < COUNT(names); i++) {
         OWNED char *path = system_library(names[i]);
-        if (!path && !is_in_loaders_cache(names[i]))
+        if (!path && !file_has_text("/etc/ld.so.cache", is_file_named, names[i]))
             push(lacking, new_text(names[i]));
     }
 }
@@ -134,9 +124,7 @@ static FILE *start_naming(const struct run *run)
     int ends[2];
     if (!length_of(field(run->plan, "device_selections")) || pipe2(ends, O_CLOEXEC))
         return NULL;
-    pid_t middle = fork();
-    /* An orphan, or it would be killed with the leavings of the probe that runs meanwhile. */
-    if (middle == 0 && fork() == 0) {
+    if (child_fork_orphan()) {
         value *answer = new_object();
         EACH (selection, field(run->plan, "device_selections")) {
             struct observation seen;
@@ -145,11 +133,8 @@ static FILE *start_naming(const struct run *run)
             observation_release(&seen);
         }
         dprintf(ends[1], "%s", one_line(answer));
-    }
-    if (middle == 0)
         _exit(0);
-    if (middle > 0)
-        waitpid(middle, NULL, 0);
+    }
     close(ends[1]);
     return fdopen(ends[0], "r");
 }

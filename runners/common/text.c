@@ -127,6 +127,22 @@ char *read_file(const char *path)
     return contents;
 }
 
+bool file_has_text(const char *path, bool (*matches)(const char *text, const char *wanted),
+                   const char *wanted)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char *text = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getdelim(&text, &capacity, '\0', file) > 0)
+        found = matches(text, wanted);
+    free(text);
+    fclose(file);
+    return found;
+}
+
 void write_file(const char *path, const char *contents)
 {
     OWNED char *draft = format("%s.%d.part", path, getpid());

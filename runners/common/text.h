@@ -47,6 +47,10 @@ char *resolved_path(const char *path);
 char *read_file(const char *path);
 char *read_stream(FILE *file);
 
+/* Whether `matches` holds for `wanted` and one of the file's texts, which each end in NUL. */
+bool file_has_text(const char *path, bool (*matches)(const char *text, const char *wanted),
+                   const char *wanted);
+
 /* Replaces `path` in one step, so that a reader never sees half of it. */
 void write_file(const char *path, const char *contents);
 

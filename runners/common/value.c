@@ -222,14 +222,14 @@ const char *indented(value *content)
                                                        JSON_C_TO_STRING_SPACED);
 }
 
-static void write_at_depth(FILE *out, value *content, const char *margin)
+static void write_inner_item(FILE *out, value *content)
 {
     HELD value *wrapper = new_list();
     push(wrapper, shared(content));
     /* Without the wrapper's "[\n" and "\n]". Its items are one step in already. */
     const char *text = indented(wrapper) + 2;
     for (const char *end; (end = strchr(text, '\n')); text = end + 1)
-        fprintf(out, "\n%s%.*s", margin, (int)(end - text), text);
+        fprintf(out, "\n  %.*s", (int)(end - text), text);
 }
 
 void write_indented(FILE *out, value *object, const char *long_list)
@@ -242,7 +242,7 @@ void write_indented(FILE *out, value *object, const char *long_list)
     fprintf(out, "%.*s,\n  \"%s\": [", (int)strlen(start) - 2, start, long_list);
     EACH (item, field(object, long_list)) {
         fputs(item_index ? "," : "", out);
-        write_at_depth(out, item, "  ");
+        write_inner_item(out, item);
     }
     fputs("\n  ]\n}\n", out);
 }
