@@ -10,6 +10,9 @@ include(cmake/prepare.cmake)
 
 # The check of the compiler must not link: the host may have no libc to link with.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+# An active conda environment would add its own headers and libraries to every cell.
+unset(ENV{CFLAGS})
+unset(ENV{LDFLAGS})
 project(allocmatrix C)
 
 include(cmake/portable.cmake)

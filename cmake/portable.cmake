@@ -7,6 +7,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # CMake's own would name folders of this machine, and could pull in a library that nobody planned.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
+# `module load cuda` sets these, and its headers would then stand in for every toolkit's.
+list(PREPEND CMAKE_C_COMPILER_LAUNCHER env -u CPATH -u C_INCLUDE_PATH)
+
 # Build tools go by modification time, and tar, rsync and package managers keep old times. A hash of
 # the sources on the command line makes them go by contents, as the records' fingerprints do.
 add_compile_definitions(_GNU_SOURCE "HARNESS_REVISION=${ALLOCMATRIX_REVISION}")

@@ -138,7 +138,7 @@ def wait_until(condition):
 class Tree:
     """A build folder, made in the usual CMake way."""
 
-    def __init__(self, harness, *options):
+    def __init__(self, harness, *options, target="all"):
         self.tools = toolchain.cmake_folder(store())
         self.build = harness.folder / "a build"
         words = shlex.join(["--offline", "--results", str(harness.results), *map(str, options)])
@@ -146,7 +146,7 @@ class Tree:
         if (self.tools / "ninja").exists():
             settings += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={self.tools / 'ninja'}"]
         self.cmake("-S", ROOT, "-B", self.build, *settings)
-        self.cmake("--build", self.build, "-j2")
+        self.cmake("--build", self.build, "-j2", "--target", target)
 
     def cmake(self, *arguments):
         result = call(self.tools / "cmake", *arguments)

@@ -1,10 +1,14 @@
-"""What runs must be what the record's hashes name, whatever the files' dates say."""
+"""What runs must be what the record's hashes name, whatever the files' dates or the shell say."""
 
 import os
 import shutil
 
+import pytest
+
+from allocmatrix.matrix import Source
 from allocmatrix.packages import Wanted
-from harness import store
+from allocmatrix.provision import toolkit_files
+from harness import Tree, store
 
 CASE = '/* A case.\n * kind: control\n */\n#include "case.h"\nvoid case_run(void) {{ {} }}\n'
 
@@ -34,3 +38,25 @@ def test_an_archive_that_is_replaced_by_an_older_file_is_relinked(harness):
         (harness.folder / "own.a").write_bytes(contents)
         backdate(harness.folder / "own.a")
         assert harness("run", "--matrix", matrix, "--json").cell()["verdict"] == verdict
+
+
+@pytest.mark.beside
+@pytest.mark.parametrize("beside_glibc", [False, True], ids=["usr-local", "usr"])
+def test_a_case_gets_the_headers_of_its_toolkit_and_no_others(harness, monkeypatch, beside_glibc):
+    """The toolkit lies where CMake takes the compiler to look, and the shell names another."""
+    packaged = toolkit_files("12.9", Source(conda="cuda-cudart=12.9.79"), store())
+    own = shutil.copytree(packaged.headers, harness.folder / "own toolkit" / "include").parent
+    (own / "lib").symlink_to(packaged.shared.path.parent)
+    if beside_glibc:
+        harness.write("own toolkit/include/stdio.h", "#error not the sysroot's\n")
+    other = harness.write("other/cuda.h", "#error another toolkit's\n").parent
+    monkeypatch.setenv("C_INCLUDE_PATH", str(own / "include"))
+    monkeypatch.setenv("CPATH", str(other))
+    monkeypatch.setenv("CFLAGS", f"-I{other}")
+    monkeypatch.setenv("LDFLAGS", "-lunplanned")
+    body = '_Static_assert(CUDART_VERSION == 12090, "");'
+    harness.write("cases/own/one.c", CASE.replace("control", "contract").format(body))
+    text = "toolkits: {own: {path: own toolkit}}\ncases: cases\nsuites: {quick: [{}]}"
+    target = "cases.own-shared.own.one"
+    tree = Tree(harness, "--matrix", harness.write("m.yaml", text), target=target)
+    assert list(tree.build.glob("stage/cases/*/own/one"))

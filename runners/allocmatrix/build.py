@@ -21,6 +21,7 @@ from allocmatrix.progress import follow, progress
 from allocmatrix.stage import Stage, fill_stage
 
 _WIDEST = 32
+_STEP = r"\[ *(\d+)(?:/(\d+)|%)\]"  # how Ninja and make begin a line of progress
 _SANITIZED = bool(os.environ.get("ALLOCMATRIX_SANITIZE"))  # for the harness's own tests
 
 
@@ -96,7 +97,7 @@ def _make(build: Build, unfinished: Path, is_damaged: bool) -> None:
     try:
         _configure(build, is_damaged)
         with progress("Building") as show:
-            _require(*follow(command, r"\[ *(\d+)(?:/(\d+)|%)\]", show))
+            _require(*follow(command, _STEP, show))
     except (NoAnswer, KeyboardInterrupt) as error:
         # Then the tools have cleared up by themselves.
         if not re.search("No space left|quota exceeded", str(error)):
@@ -134,4 +135,5 @@ def _configure(build: Build, is_damaged: bool) -> None:
 
 def _require(has_succeeded: bool, output: str) -> None:
     if not has_succeeded:
-        raise NoAnswer(f"the build failed:\n{output}")
+        cause = re.sub(f"(?m)^{_STEP}.*\n", "", output)
+        raise NoAnswer(f"the build failed:\n{cause}")
