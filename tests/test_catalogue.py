@@ -34,11 +34,15 @@ def test_a_leak_is_told_from_retention_and_from_a_cache_that_fills(harness):
     )
 
 
-def test_a_quarantine_is_not_counted_as_growth(harness):
+def test_a_quarantine_is_not_counted_as_growth_and_hides_no_leak(harness):
     library = store().install(Wanted(("gperftools=2.18.1",))).folder / "lib"
     debug = ["--add-allocator", f"x={library}/libtcmalloc_minimal_debug.so.4", "--allocator", "x"]
-    cell = harness.doubles("growth/grows", *debug, "--trials", "8", "--seed", "1").cell()
-    assert max(map(abs, cell["metrics"]["live_bytes_per_call"])) < 16
+    matrix = harness.matrix("envs: {leak: {GROWTH: leak}, threads: {GROWTH: threads}}\n")
+    options = ["--case", "growth/grows", "--env", "*", "--trials", "3", "--confirm-trials", "0"]
+    result = harness("run", "--json", "--matrix", matrix, *debug, *options)
+    for env in ("plain", "threads"):
+        assert result.cell(env=env)["metrics"]["live_bytes_per_call"] == [0, 0, 0]
+    assert result.cell(env="leak")["failures"] == 3
 
 
 def faulting(**request):

@@ -6,9 +6,10 @@
 #include <malloc.h>
 
 enum { PROOF_BLOCKS = 2048, PROOF_BLOCK_BYTES = 1000, CACHE_DEPTH = 32, CACHE_LARGEST = 1032 };
+enum { HISTOGRAM_BINS = 64 }; /* gperftools' kMallocHistogramSize */
 
-/* glibc counts a thread's cache as in use, and tcmalloc_debug its quarantine. Left alone they drift
- * as a leak would. After this, they hold the same at every reading. */
+/* glibc counts a thread's cache as in use. Left alone that drifts as a leak would. After this, it
+ * holds the same at every reading. */
 static void fill_caches(void)
 {
     void *blocks[CACHE_DEPTH];
@@ -20,9 +21,19 @@ static void fill_caches(void)
     }
 }
 
+/* tcmalloc_debug's own sum of the live blocks. Its allocated bytes also hold its quarantine and
+ * its table of every address that it has given out, which creeps up with no leak. */
+static double from_tcmalloc_debug(void)
+{
+    int (*sum)(int *, size_t *, int *) = dlsym(RTLD_DEFAULT, "MallocExtension_MallocMemoryStats");
+    int blocks;
+    size_t bytes = 0;
+    int histogram[HISTOGRAM_BINS];
+    return sum && sum(&blocks, &bytes, histogram) ? (double)bytes : 0;
+}
+
 static double from_tcmalloc(void)
 {
-    fill_caches();
     int (*property)(const char *, size_t *) =
         dlsym(RTLD_DEFAULT, "MallocExtension_GetNumericProperty");
     size_t bytes = 0;
@@ -113,8 +124,8 @@ static bool is_true(live_bytes_gauge *gauge)
 
 live_bytes_gauge *proven_gauge(void)
 {
-    static live_bytes_gauge *const gauges[] = {from_tcmalloc, from_jemalloc, from_mimalloc,
-                                               from_sanitizer, from_mallinfo};
+    static live_bytes_gauge *const gauges[] = {from_tcmalloc_debug, from_tcmalloc,  from_jemalloc,
+                                               from_mimalloc,       from_sanitizer, from_mallinfo};
     for (size_t i = 0; i < sizeof gauges / sizeof *gauges; i++)
         if (is_true(gauges[i]))
             return gauges[i];
