@@ -94,6 +94,20 @@ def test_a_case_that_never_loads_the_driver_is_invalid(harness, fake_driver):
     assert result.cell()["reason"] == "libcuda.so.999.1.2 was never loaded"
 
 
+def test_the_proof_writes_nothing_while_the_driver_is_unloaded(harness, fake_driver):
+    assert harness.doubles("driver/unloads", **installed(fake_driver())).cell()["verdict"] == "pass"
+
+
+def test_a_driver_that_is_mapped_and_fails_to_link_is_no_proof(harness):
+    source = harness.write(
+        "a.c", "int absent(), rand(); int cuInit() { return absent() + rand(); }"
+    )
+    folder = compile_library(source, harness.folder / "half" / "libcuda.so.1").parent
+    driver = ["--add-driver", f"half={folder}", "--driver", "half"]
+    cell = harness.doubles("driver/unloads", *driver).cell()
+    assert (cell["verdict"], cell["reason"]) == ("invalid", "libcuda.so.1 was never loaded")
+
+
 def test_driver_libraries_of_two_versions_are_invalid(harness, fake_driver):
     folder = fake_driver()
     jit = compile_library(

@@ -1,5 +1,6 @@
 #include "observation.h"
 
+#include "loader_log.h"
 #include "protocol.h"
 #include "text.h"
 
@@ -167,28 +168,6 @@ pid_t observation_add_report(struct observation *seen, char *line)
     return 0;
 }
 
-/* The format of LD_DEBUG is no stable interface. If it changes, no driver is seen and cells turn
- * invalid; none turns green. */
-static void add_loader_log(struct observation *seen, const char *path)
-{
-    static const char marker[] = "calling init: ";
-    FILE *log = fopen(path, "re");
-    if (!log)
-        return;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, log) > 0) {
-        char *found = strstr(line, marker);
-        if (!found)
-            continue;
-        found[strcspn(found, "\n")] = '\0';
-        OWNED char *library = resolved_path(found + strlen(marker));
-        push_once(seen->loaded, library);
-    }
-    free(line);
-    fclose(log);
-}
-
 void observation_add_files(struct observation *seen, const char *folder)
 {
     DIR *files = opendir(folder);
@@ -197,7 +176,7 @@ void observation_add_files(struct observation *seen, const char *folder)
     for (const struct dirent *entry; (entry = readdir(files));) {
         OWNED char *path = format("%s/%s", folder, entry->d_name);
         if (starts_with(entry->d_name, LOADER_LOG "."))
-            add_loader_log(seen, path);
+            loader_log_read(path, seen->loaded);
         OWNED char *log = same(entry->d_name, SANITIZER_LOG) ? read_file(path) : NULL;
         if (log)
             seen->sanitizer_log = printable(log, strlen(log));

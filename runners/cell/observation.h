@@ -57,6 +57,4 @@ pid_t observation_add_report(struct observation *seen, char *line);
 /* Takes in the files that the loader and the case left in the trial's folder. */
 void observation_add_files(struct observation *seen, const char *folder);
 
-/* The name, in the trial's folder, that the loader's logs start with. */
-#define LOADER_LOG "loader"
-#define SANITIZER_LOG "sanitizer.log"
+#define SANITIZER_LOG "sanitizer.log" /* in the trial's folder */

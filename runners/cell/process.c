@@ -4,6 +4,7 @@
 #include "executable.h"
 #include "hash.h"
 #include "leavings.h"
+#include "loader_log.h"
 #include "protocol.h"
 #include "text.h"
 #include "tree.h"
@@ -33,10 +34,8 @@ __attribute__((noreturn)) static void become_trial(const struct watch *watch, in
     char **arguments = argument_vector(launch->arguments);
     child_set_environment(launch->environment);
     setenv(TRIAL_VARIABLE, watch->folder, 1);
-    if (!launch->is_workload) {
-        setenv("LD_DEBUG", "files", 1);
-        setenv("LD_DEBUG_OUTPUT", format("%s/" LOADER_LOG, watch->folder), 1);
-    }
+    if (!launch->is_workload)
+        loader_log_request(watch->folder);
     child_detach(output, errors, watch->reports);
     const char *folder = launch->is_workload ? launch->folder : watch->folder;
     bool placed = !*folder || chdir(folder) == 0;

@@ -49,7 +49,8 @@ def records():
 
 
 def trial():
-    loader = f"       100:\tcalling init: {DRIVER}\n       100:\tcalling init: /libcudart.so.12\n"
+    loader = f" 100:\tobject={DRIVER} [0]\n 100:\t scope 1: {DRIVER} /libc.so.6\n" * 2
+    loader += " 100:\tobject=/libcudart.so.12 [0]\n"
     for lines, _ in LOGS.values():
         log = "".join(f"========= {line}\n" for line in lines)
         yield f"{CASE}phase\texit\f\f{loader}\f{log}\f12"

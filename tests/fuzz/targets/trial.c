@@ -3,6 +3,7 @@
 #include "../input.h"
 
 #include "classify.h"
+#include "loader_log.h"
 #include "outcome.h"
 #include "protocol.h"
 #include "text.h"
