@@ -1,6 +1,7 @@
 #include "budget.h"
 
 #include "cell_record.h"
+#include "clock.h"
 #include "command.h"
 #include "confirm.h"
 #include "describe.h"
@@ -9,7 +10,6 @@
 #include "site.h"
 #include "steps.h"
 #include "text.h"
-#include "tree.h"
 
 #include <inttypes.h>
 #include <math.h>

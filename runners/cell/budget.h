@@ -1,7 +1,7 @@
 /* Screening against the clock: each next trial goes to the cell whose evidence is thinnest.
  *
  * Thinness is a cell's trials, stored or new, over the number that the suite gives it. No trial is
- * cut short, and a cell's screening ends at its first failure, so no failure is ever diluted.
+ * cut short, and a cell gets no further job once it has failed, so a failure is hardly diluted.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 #include "classify.h"
 
-#include "findings.h"
 #include "outcome.h"
+#include "sanitizer_log.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -71,7 +71,7 @@ static value *crash(const struct observation *seen, const char *words, bool in_w
 /* NULL if the sanitizer adds nothing to what the case itself shows. */
 static value *verdict_of_tool(const struct observation *seen, const char *tool)
 {
-    struct findings found = findings_in(seen->sanitizer_log ? seen->sanitizer_log : "");
+    struct sanitizer_log found = sanitizer_log_read(seen->sanitizer_log ? seen->sanitizer_log : "");
     OWNED char *message = found.message;
     /* A finding comes first, since it stops the kernel and so makes the case's next call fail. */
     if (found.outcome == OUTCOME_FAIL)

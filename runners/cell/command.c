@@ -1,8 +1,8 @@
 #include "command.h"
 
+#include "clock.h"
 #include "protocol.h"
 #include "text.h"
-#include "tree.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,6 +5,7 @@
 #include "describe.h"
 #include "pool.h"
 #include "run_record.h"
+#include "sickness.h"
 #include "site.h"
 #include "text.h"
 

@@ -1,6 +1,7 @@
 /* The supervisor: the only way to run a cell. */
 #include "budget.h"
 #include "cell_record.h"
+#include "clock.h"
 #include "keeper.h"
 #include "known.h"
 #include "pool.h"
@@ -12,7 +13,6 @@
 #include "survey.h"
 #include "sweep.h"
 #include "text.h"
-#include "tree.h"
 
 #include <signal.h>
 #include <string.h>

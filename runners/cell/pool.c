@@ -1,9 +1,9 @@
 #include "pool.h"
 
+#include "clock.h"
 #include "describe.h"
 #include "protocol.h"
 #include "text.h"
-#include "tree.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -95,7 +95,7 @@ static void advance(struct queue *queue, int lane, size_t from)
     queue->lanes[lane].next = from;
 }
 
-/* One that would only stand at the gate must not take a slot, or overtake the other kind. */
+/* No job overtakes one of the other kind, to stand at the gate or to keep that one there. */
 static bool may_start(const struct queue *queue, size_t index, size_t earliest)
 {
     const value *cell = queue->jobs[index].cell;

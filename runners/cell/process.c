@@ -1,6 +1,7 @@
 #include "process.h"
 
 #include "child.h"
+#include "clock.h"
 #include "executable.h"
 #include "hash.h"
 #include "leavings.h"

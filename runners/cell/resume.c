@@ -6,6 +6,7 @@
 #include "marks.h"
 #include "protocol.h"
 #include "run_record.h"
+#include "sickness.h"
 #include "steps.h"
 #include "survey.h"
 #include "text.h"
@@ -127,11 +128,12 @@ static void note_interruption(const struct run *run, const value *host)
 
 static void keep_finished_cells(const struct run *run)
 {
-    static const char *const stale[] = {"done", "platforms", "mounts", "sickness", "keeper.failed"};
+    static const char *const stale[] = {"done", "platforms", "mounts", "keeper.failed"};
     for (size_t i = 0; i < COUNT(stale); i++) {
         OWNED char *path = run_scratch(run, stale[i]);
         remove_folder(path);
     }
+    sickness_forget(run);
     marks_prepare(run);
     /* A line that was cut is left out, and so its cell runs again. */
     struct run_record journal = run_record_read(run->record_path);

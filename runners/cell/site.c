@@ -8,15 +8,14 @@
 #include "hash.h"
 #include "marks.h"
 #include "protocol.h"
+#include "sickness.h"
 #include "text.h"
 #include "trial.h"
 
 #include <signal.h>
 
-#define SICKNESS_FILE "sickness"
-
 /* Beyond a trial's own deadline: for killing it, for its control, and for examining the GPU. */
-enum { SLACK_SECONDS = 180, REMOVAL_SECONDS = 120, MOST_RERUNS = 5 };
+enum { SLACK_SECONDS = 180, REMOVAL_SECONDS = 120 };
 
 struct site {
     struct run run; /* borrows all but its header, which has the container's facts */
@@ -75,6 +74,15 @@ static void enter_container(struct site *site, const char *name)
         set(site->run.header, KEY(fact), shared(VALUE(fact)));
 }
 
+static void heed_sickness(struct site *site)
+{
+    OWNED char *sickness = run_sickness(&site->run);
+    if (sickness) {
+        free(site->problem);
+        site->problem = format("the run stopped, because %s", sickness);
+    }
+}
+
 static void site_open(struct site *site, const struct run *run, const value *cell, int device)
 {
     *site = (struct site){.run = *run, .cell = copy_of((value *)cell), .device = device};
@@ -85,11 +93,7 @@ static void site_open(struct site *site, const struct run *run, const value *cel
         use_own_allocator(site->cell, field(site->run.header, "system_libraries"));
     if (!site->problem && contains(field(run->header, "withheld"), text_at(cell, "id")))
         site->problem = format("the host went down twice while this cell ran");
-    OWNED char *sickness = run_sickness(run);
-    if (sickness) {
-        free(site->problem);
-        site->problem = format("the run stopped, because %s", sickness);
-    }
+    heed_sickness(site);
 }
 
 static void site_close(struct site *site)
@@ -124,7 +128,7 @@ static value *serve(const struct run *run, const value *request)
 static value *ask_container(struct site *site, value *request)
 {
     const value *cell = site->cell;
-    double trials = number_at(cell, "trials") + MOST_RERUNS;
+    double trials = number_at(cell, "trials") + RERUN_LIMIT;
     double each =
         number_at(cell, "timeout") + number_at(cell, "duration") + number_at(cell, "grace");
     set(request, "header", shared(site->run.header));
@@ -140,13 +144,10 @@ static value *ask_container(struct site *site, value *request)
 
 static void stop_run(struct site *site, const char *sickness)
 {
-    OWNED char *path = run_scratch(&site->run, SICKNESS_FILE);
     OWNED char *event = format("%s, after %s failed under %s", sickness,
                                text_at(site->cell, "case"), text_at(site->cell, "allocator"));
-    OWNED char *earlier = run_sickness(&site->run);
-    if (!earlier)
-        write_file(path, event);
-    site->problem = format("the run stopped, because %s", earlier ? earlier : event);
+    sickness_declare(&site->run, event);
+    heed_sickness(site);
 }
 
 /* NULL, with the site's problem set, if there is no answer to trust. */
@@ -243,12 +244,6 @@ void site_check_gpu(const struct run *run, const value *cell, int device)
     site_open(&site, run, cell, device);
     json_object_put(ask(&site, "health", 0, NULL));
     site_close(&site);
-}
-
-char *run_sickness(const struct run *run)
-{
-    OWNED char *path = run_scratch(run, SICKNESS_FILE);
-    return read_file(path);
 }
 
 void site_remove_containers(const struct run *run)

@@ -17,9 +17,6 @@ value *site_stacks(const struct run *run, const value *cell, int device, value *
 /* Examines the cell's GPU as the cell sees it, and stops the run if it is sick. */
 void site_check_gpu(const struct run *run, const value *cell, int device);
 
-/* Why the run was stopped, or NULL. */
-char *run_sickness(const struct run *run);
-
 void site_remove_containers(const struct run *run);
 
 /* Inside a container: serves one request; and is its first process until it is told to end. */

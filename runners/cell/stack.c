@@ -1,5 +1,6 @@
 #include "stack.h"
 
+#include "clock.h"
 #include "protocol.h"
 #include "text.h"
 #include "tree.h"

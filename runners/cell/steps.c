@@ -8,6 +8,7 @@
 #include "marks.h"
 #include "protocol.h"
 #include "run_record.h"
+#include "sickness.h"
 #include "site.h"
 #include "survey.h"
 #include "text.h"

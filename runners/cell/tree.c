@@ -1,5 +1,6 @@
 #include "tree.h"
 
+#include "clock.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -7,18 +8,10 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Releasing a CUDA context can take seconds on a busy GPU. */
 enum { KILL_PATIENCE_SECONDS = 30 };
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 value *numbered_entries(const char *folder)
 {

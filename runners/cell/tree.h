@@ -5,8 +5,6 @@
 
 #include <sys/types.h>
 
-double seconds_now(void);
-
 /* The numbers among the names in a folder of /proc, as a list. */
 value *numbered_entries(const char *folder);
 

@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-enum { RERUN_LIMIT = 5, REFERENCE_RUNS = 2 };
+enum { REFERENCE_RUNS = 2 };
 
 #define UNSTEADY_OUTPUT "its output varies under glibc itself, so it cannot be compared"
 

@@ -12,5 +12,7 @@ value *trial_confirming(const struct run *run, const value *cell, int device, in
 /* For a workload, from uncounted runs under glibc: the `hash` of its output, or a `problem`. */
 value *reference_output(const struct run *run, const value *cell, int device);
 
+enum { RERUN_LIMIT = 5 };
+
 /* Reruns a crash under ptrace, uncounted, and returns its stacks; NULL if it did not recur. */
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry);

@@ -1,9 +1,9 @@
 #include "watch.h"
 
+#include "clock.h"
 #include "hash.h"
 #include "stack.h"
 #include "text.h"
-#include "tree.h"
 
 #include <poll.h>
 #include <string.h>

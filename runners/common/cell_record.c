@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { SAMPLE_LIMIT = 32 };
-
 const char *const cell_axes[] = {"case",   "allocator", "link", "toolkit", "cudart",
                                  "driver", "platform",  "env",  "tool",    NULL};
 

@@ -3,6 +3,8 @@
 
 #include "outcome.h"
 
+enum { SAMPLE_LIMIT = 32 }; /* of each metric */
+
 /* The fields that make up a cell's id, in its order. Ends with NULL. */
 extern const char *const cell_axes[];
 

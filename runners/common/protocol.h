@@ -6,7 +6,7 @@
  *   malloc  PID FILE                 the file that serves malloc in this process (witness)
  *   fatal   PID THREAD SIGNAL        the process has stopped itself on a fatal signal (witness)
  *   phase   run|exit                 the case has started, or has reached its end
- *   result  OUTCOME CODE MESSAGE     the case gave up: fail, corrupt or skip
+ *   result  OUTCOME CODE MESSAGE     the case gave up: fail, corrupt, skip or invalid
  *   metric  NAME NUMBER
  *   fact    NAME TEXT
  *

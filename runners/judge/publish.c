@@ -1,9 +1,9 @@
 #include "publish.h"
 
 #include "cell_record.h"
-#include "changes.h"
 #include "ledger.h"
 #include "load.h"
+#include "novelty.h"
 #include "protocol.h"
 #include "run_record.h"
 #include "text.h"

@@ -6,5 +6,5 @@
 /* Writes each of `runs` into `folder`/runs. Dies, having written none, if one may not go there. */
 void publish_runs(const value *runs, const char *folder);
 
-/* Writes those that may go there and that changes.h finds worth it, and says which. */
+/* Writes those that may go there and that novelty.h finds worth it, and says which. */
 void publish_changes(const value *runs, const char *folder);

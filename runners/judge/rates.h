@@ -1,5 +1,4 @@
-/* Whether a cell fails on the second side of a pair in a way that it did not on the first. No I/O.
- */
+/* A cell's rate of failure, and how it compares with another's. No I/O. */
 #pragma once
 
 #include "statistics.h"

@@ -1,12 +1,11 @@
 #include "statistics.h"
 
+#include "cell_record.h"
 #include "text.h"
 
 #include <math.h>
 
 #define DOUBT 0.05
-
-enum { MOST_SAMPLES = 32 };
 
 static double log_choose(int64_t all, int64_t some)
 {
@@ -76,7 +75,7 @@ int64_t trials_to_bound(double rate)
 
 static size_t samples_in(const value *list)
 {
-    return length_of(list) < MOST_SAMPLES ? length_of(list) : MOST_SAMPLES;
+    return length_of(list) < SAMPLE_LIMIT ? length_of(list) : SAMPLE_LIMIT;
 }
 
 /* The pairs in which the sample of `higher` is the higher one. Two ties make one. */
@@ -96,7 +95,7 @@ double chance_of_shift(const value *higher, const value *lower)
 {
     /* The orders in which u pairs are won are the coefficient of q^u in a Gaussian binomial. The
      * sums wrap around on the way, and end below 2^64. */
-    uint64_t orders[MOST_SAMPLES * MOST_SAMPLES + 1] = {1};
+    uint64_t orders[SAMPLE_LIMIT * SAMPLE_LIMIT + 1] = {1};
     size_t own = samples_in(higher);
     size_t others = samples_in(lower);
     size_t most = own * others;

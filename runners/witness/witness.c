@@ -5,6 +5,7 @@
  * -z initfirst, so it runs before libc is initialised: no stdio and no getenv() here.
  */
 #include "line.h"
+#include "protocol.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -36,12 +37,12 @@ static void catch_fatal_signals(void)
     stack_t stack = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
     sigaltstack(&stack, NULL);
 
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
     struct sigaction action = {.sa_handler = stop_for_supervisor, .sa_flags = SA_ONSTACK};
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+    for (int number = 1; number < NSIG; number++) {
         struct sigaction before;
-        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &action, NULL);
+        if (is_fault(number) && sigaction(number, NULL, &before) == 0 &&
+            before.sa_handler == SIG_DFL)
+            sigaction(number, &action, NULL);
     }
 }
 

@@ -18,7 +18,7 @@ include_directories(SYSTEM "${ALLOCMATRIX_LIBRARIES}/include")
 
 file(GLOB sources "${runners}/common/*.c" "${runners}/judge/*.c")
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-foreach(name cell/classify cell/findings cell/followed cell/loader_log cell/observation cell/proof
+foreach(name cell/classify cell/clock cell/sanitizer_log cell/followed cell/loader_log cell/observation cell/proof
              cell/tree follower/executable follower/maps)
   list(APPEND sources "${runners}/${name}.c")
 endforeach()

@@ -1,4 +1,4 @@
-#include "changes.h"
+#include "novelty.h"
 
 #include "cell_record.h"
 #include "text.h"

@@ -3,7 +3,7 @@
 
 #include "outcome.h"
 
-struct findings {
+struct sanitizer_log {
     enum outcome outcome; /* pass, or fail for a finding; skip or invalid if the tool gave up */
     char *message;        /* of the first finding, or why the tool gave up; else NULL */
     bool summed_up;       /* it watched the process to its end */
@@ -11,4 +11,4 @@ struct findings {
 };
 
 /* The caller frees `message`. */
-struct findings findings_in(const char *log);
+struct sanitizer_log sanitizer_log_read(const char *log);

@@ -1,4 +1,4 @@
-#include "findings.h"
+#include "sanitizer_log.h"
 
 #include "text.h"
 
@@ -27,9 +27,9 @@ static enum outcome meaning_of(const char *line)
     return strstr(line, "not supported") ? OUTCOME_SKIP : OUTCOME_INVALID;
 }
 
-struct findings findings_in(const char *log)
+struct sanitizer_log sanitizer_log_read(const char *log)
 {
-    struct findings found = {.outcome = OUTCOME_PASS};
+    struct sanitizer_log found = {.outcome = OUTCOME_PASS};
     bool counts_errors = false;
     OWNED char *copy = format("%s", log);
     for (char *rest = copy; rest;) {

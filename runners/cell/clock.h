@@ -1,0 +1,4 @@
+#pragma once
+
+/* On a clock that never goes back. */
+double seconds_now(void);

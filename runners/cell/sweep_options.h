@@ -1,0 +1,17 @@
+/* The command line of a bundle's `run`. */
+#pragma once
+
+#include "run.h"
+
+struct sweep_request {
+    const char *results;
+    value *selection;
+    value *judge_options;
+    value *evidence;
+    int width;
+    bool resumes;
+};
+
+/* What is not in the request goes into the run's plan and overrides. Bad usage is fatal. */
+void read_sweep_options(struct run *run, struct sweep_request *request, int count,
+                        char **arguments);
