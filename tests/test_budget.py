@@ -54,6 +54,14 @@ def test_a_cell_that_the_budget_leaves_out_still_serves_as_a_control(harness, fa
     assert (result.code, result.json["counts"]["invalid"]) == (1, 0)
 
 
+def test_a_supervisor_that_dies_leaves_no_answer_although_later_trials_pass(harness):
+    matrix = harness.matrix(f"envs: {{once: {{ONCE_FILE: {harness.folder}/died}}}}\n")
+    cells = ["--matrix", matrix, "--case=supervisor/*", "--case=outcome/passes", "--env=once"]
+    result = harness("run", "--json", *cells, "--budget=2s")
+    assert (result.code, result.json["problems"]) == (3, ["the run did not finish"])
+    assert result.json["counts"]["passed"] == 2
+
+
 def test_a_cell_that_does_not_fit_is_not_tested_and_no_trial_is_cut(harness):
     cells = ["outcome/loops", "--case=outcome/passes", "--duration=2.1"]
     result = harness.doubles(*cells, "--budget=2")

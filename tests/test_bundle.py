@@ -95,6 +95,12 @@ def test_bad_usage_is_exit_2(bundle, arguments):
     assert result.err
 
 
+def test_a_name_that_the_other_selectors_leave_no_cell_is_refused(bundle):
+    result = run_bare(bundle, "--link=static", "--allocator=tcmalloc", "--allocator=glibc")
+    assert result.code == 2
+    assert "--allocator glibc selects no cell" in result.err
+
+
 def test_nothing_in_it_needs_more_than_glibc_2_28(bundle):
     needed = set()
     for path in bundle.rglob("*"):

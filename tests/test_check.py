@@ -70,7 +70,12 @@ SITUATIONS = {
         {"outcomes": [outcome("unsupported", 1)]},
         {"outcomes": failing(100)},
     ),
+    "suspect, with a milder failure beside the old one": (
+        {"outcomes": failing(6, 20)},
+        {"outcomes": [outcome("crash", 7, 6), outcome("hang", 1), outcome("pass", 14, 14)]},
+    ),
     "missing": ({}, None),
+    "missing, not tested on both": ({"outcomes": [], "not_tested": "no container"},) * 2,
     "missing, after a flake": ({"outcomes": failing(1)}, None),
     "missing, invalid on both": ({"outcomes": [outcome("invalid", 1)]},) * 2,
     "missing, skipped": ({}, {"outcomes": []}),
@@ -82,6 +87,11 @@ SITUATIONS = {
     "incomparable, toolkit": ({}, {"hashes": {"case": "1", "cudart": "2"}}),
     "incomparable, settings": ({}, {"settings": {"A": "1"}}),
     "incomparable, duration": ({"duration": 2}, {"duration": 0.3}),
+    "incomparable, timeout": ({}, {"short_timeout": 0.05, "outcomes": failing(100, kind="hang")}),
+    "incomparable, CUDA_VISIBLE_DEVICES": (
+        {"devices_chosen": False},
+        {"environment": {"CUDA_VISIBLE_DEVICES": "0"}},
+    ),
     "incomparable, case revision": ({}, {"hashes": {"case": "2"}, "outcomes": failing(100)}),
 }
 CASES = {situation: f"a/{index}" for index, situation in enumerate(SITUATIONS)}
@@ -169,14 +179,10 @@ def test_a_compat_library_is_half_an_upgrade(harness):
     assert check(harness, *UPGRADE, "--user-mode-only")["counts"]["clean"] == 0
 
 
-def test_one_lucky_trial_does_not_erase_a_failure(harness):
-    write_run(
-        harness,
-        [
-            cell("a/it", 100),
-            cell("a/it", failing(30), NEW, hashes={"case": "1", "libcuda": "1"}, **COMPAT),
-        ],
-    )
+@pytest.mark.parametrize(("passes", "failures"), [(100, failing(30)), (3, failing(4, 20))])
+def test_one_lucky_trial_does_not_erase_a_failure(harness, passes, failures):
+    compat = cell("a/it", failures, NEW, hashes={"case": "1", "libcuda": "1"}, **COMPAT)
+    write_run(harness, [cell("a/it", passes), compat])
     write_run(harness, [cell("a/it", 1, NEW)])
     assert check(harness, *UPGRADE)["counts"]["suspect"] == 1
     write_run(harness, [cell("a/it", 100, NEW)])

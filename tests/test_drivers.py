@@ -43,6 +43,17 @@ def test_a_gpu_that_does_not_work_is_exit_3_and_no_failure(harness, fake_driver,
     assert cause in doctor.out
 
 
+@pytest.mark.parametrize("effort", ["--trials=1", "--budget=1s"])
+def test_what_needs_the_one_unusable_gpu_is_not_tested_and_the_rest_runs(
+    harness, fake_driver, effort
+):
+    driver = installed(fake_driver(GPUS=2, FULL_GPU=0))
+    result = harness.doubles("driver/uses_device", "--case=driver/initialises", effort, **driver)
+    assert result.code == 3
+    assert "GPU 0 has 0 MiB free" in result.cell(case="driver/initialises")["not_tested"]
+    assert result.cell(verdict="pass")["gpu"] == "Fake GPU 1"
+
+
 def test_require_gpu_on_a_host_with_none_is_exit_3(harness):
     assert harness.doubles("outcome/passes").code == 0
     assert harness.doubles("outcome/passes", "--require-gpu").code == 3

@@ -9,6 +9,7 @@ import yaml
 from allocmatrix.plan import Request
 from allocmatrix.planner import make_plan
 from harness import DOUBLES, ROOT, call
+from invented import cell, outcome, write_run
 
 CELLS = ("--case", "loading/dlopen_*", "--driver", "compat-595")
 
@@ -89,6 +90,21 @@ def test_a_night_on_which_nobody_reported_names_every_host(harness):
 def test_a_new_failure_outranks_a_missing_host(harness):
     harness("run", *DOUBLES, "--case", "outcome/corrupts", "--label=a")
     assert harness("merge", "--expect=a", "--expect=b", harness.results).code == 1
+
+
+def test_one_hosts_pass_does_not_cover_for_a_supervisor_that_died_on_another(harness):
+    write_run(harness, [cell()], part={"label": "a"})
+    write_run(harness, [cell("a/it", [], verdict="invalid", reason="killed")], part={"label": "b"})
+    result = harness("merge", "--json", harness.results)
+    assert result.code == 3
+    assert result.json["problems"] == ["b: some cells did not test what they claim"]
+
+
+@pytest.mark.parametrize(("device_cell", "code"), [(1, 0), ([outcome("unsupported", 1)], 3)])
+def test_require_gpu_is_not_met_by_a_cell_that_needs_none(harness, device_cell, code):
+    cells = [cell(), cell("a/b", device_cell, needs=["device"])]
+    write_run(harness, cells, gpu_state="working", require_gpu=True)
+    assert harness("merge", harness.results).code == code
 
 
 def test_only_a_change_or_a_months_silence_is_published(harness, night):

@@ -125,7 +125,26 @@ def test_the_cell_that_a_host_went_down_under_is_named_and_not_run_a_third_time(
     assert [it["running"] for it in result.json["runs"][0]["resumed"]] == [
         [result.cell()["id"]]
     ] * 2
+    assert (
+        f"The host went down while this cell ran: case={hang},"
+        in harness("report", harness.results).out
+    )
     wait_until(lambda: not trial_processes(harness))
+
+
+def test_a_run_that_ended_in_a_case_that_faults_the_gpu_has_no_answer(
+    harness, fake_driver, monkeypatch
+):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(fake_driver()))
+    tally = harness.folder / "tally"
+    matrix = harness.matrix(f"envs: {{stay: {{TALLY_FILE: {tally}, STAY: 1}}}}\n")
+    cases = ["--case=driver/faults", "--case=outcome/passes", "--env=stay", "--fault-gpu"]
+    with start(harness.command("run", "--matrix", matrix, *cases), harness) as process:
+        wait_until(lambda: tally.exists() and tally.read_text())
+        os.killpg(process.pid, signal.SIGKILL)
+    result = harness("run", "--resume", "--json", env={"TMPDIR": harness.folder})
+    assert (result.code, tally.read_text()) == (3, ".")
+    assert "faults the GPU" in result.cell(case="driver/faults")["not_tested"]
 
 
 def unfinish(record, keep, **changes):
@@ -165,11 +184,11 @@ def test_a_live_run_is_left_alone(harness, bundle):
     command = [*from_bundle(bundle, harness, "outcome/hangs_in_grandchild"), "--allocator=glibc"]
     with start(command, harness) as first:
         theirs = wait_until(lambda: len(it := trial_processes(harness)) > 1 and set(it))
-        with start([*command, "--resume"], harness) as second:
-            wait_until(lambda: len(list(harness.results.glob("*.jsonl"))) == 2)
-            assert theirs <= set(trial_processes(harness))
-            second.terminate()
+        second = call(*command, "--resume", env={"TMPDIR": harness.folder})
+        survivors = set(trial_processes(harness))
         first.terminate()
+    assert (second.code, "is still running" in second.err) == (2, True)
+    assert theirs <= survivors
 
 
 def test_a_full_disk_loses_no_finished_cell(harness, bundle):

@@ -27,6 +27,7 @@ STANDINGS = {
     "caveats-for-a-hazard": {"outcomes": failing(9), "kind": "hazard"},
     "caveats-for-an-error": {"outcomes": ERROR},
     "caveats-when-invalid": {"outcomes": [outcome("invalid", 1)]},
+    "caveats-when-not-tested": {"outcomes": [], "not_tested": "the run stopped"},
     "caveats-when-it-does-not-serve-malloc": {
         "outcomes": failing(9),
         "hashes": {"case": "1", "allocator": "1"},
@@ -59,6 +60,38 @@ def standings(module_harness):
 @pytest.mark.parametrize("name", [*STANDINGS, *ALL_THREE])
 def test_standing(standings, name):
     assert standings[name] == re.match("broken-with-glibc|not-tested|[a-z]+", name)[0]
+
+
+def standing_of(harness, allocator="glibc", version=OLD):
+    report = harness("report", "--json", harness.results).json
+    wanted = {"allocator": allocator, "libcuda_version": version}
+    (found,) = (it["status"] for it in report["standings"] if wanted.items() <= it.items())
+    return found
+
+
+def test_a_failure_that_glibc_shares_needs_no_confirming_to_be_seen_so(harness):
+    write_run(harness, [cell("a/it", [outcome("crash", 3)], allocator=it) for it in ("glibc", "x")])
+    assert standing_of(harness, "x") == "broken-with-glibc"
+    blame = harness("report", "--json", harness.results).cell(allocator="x")["blame"]
+    assert blame["because"].startswith("it fails under glibc")
+
+
+@pytest.mark.parametrize("elsewhere", [[], 1], ids=["skipped", "passed"])
+def test_a_failure_stands_until_its_own_cell_has_run_again(harness, elsewhere):
+    write_run(harness, [CRASHING, *map(cell, OTHERS)], days_ago=2)
+    write_run(harness, [cell("a/it", elsewhere, NEW, hashes={"case": "2"})], days_ago=1)
+    assert standing_of(harness) == "broken"
+    older = harness("report", "--json", harness.results).cell(verdict="crash")["older"]
+    assert older == bool(elsewhere)
+    write_run(harness, [cell("a/it", hashes={"case": "2"})])
+    assert standing_of(harness) == "works"
+
+
+def test_a_crash_stays_on_record_when_its_confirming_was_cut_short(harness):
+    write_run(harness, [cell("a/it", [outcome("crash", 1)], not_tested="no container")], days_ago=1)
+    write_run(harness, [cell()])
+    merged = harness("report", "--json", harness.results).cell()
+    assert (merged["failures"], merged["trials"], "not_tested" in merged) == (1, 11, False)
 
 
 def test_changes_and_known_issues_follow_the_drivers_in_order(harness):

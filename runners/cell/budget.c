@@ -61,13 +61,21 @@ static value *stored_trials(const struct run *run, const value *evidence)
     return output ? parse_object(output) : NULL;
 }
 
-static void open_account(const struct run *run, struct account *account, const value *stored)
+static value *describe(const struct run *run, const struct account *account)
 {
     HELD value *cell = run_cell(run, text_at(account->cell, "id"));
-    HELD value *record = site_describe(run, cell, 0);
+    EACH (gpu, field(run->header, "gpus"))
+        if (integer_at(gpu, "slots"))
+            return site_describe(run, cell, device_of_cell(cell, (int)gpu_index));
+    return site_describe(run, cell, 0);
+}
+
+static void open_account(const struct run *run, struct account *account, const value *stored)
+{
+    HELD value *record = describe(run, account);
     OWNED char *key = cell_key(record);
     account->stored = integer_at(stored, key);
-    account->seconds = number_at(cell, "duration");
+    account->seconds = number_at(account->cell, "duration");
     account->device = ANY_DEVICE;
     account->is_closed = field(record, "verdict");
     if (account->is_closed)
@@ -78,8 +86,7 @@ static void close_account(const struct run *run, const struct account *account)
 {
     if (account->done || account->is_closed)
         return;
-    HELD value *cell = run_cell(run, text_at(account->cell, "id"));
-    HELD value *record = site_describe(run, cell, 0);
+    HELD value *record = describe(run, account);
     set_flag(record, "left_out", true); /* it can still serve as a control */
     if (!account->stored)
         mark_not_tested(record, "the budget ran out before each cell had a trial");
@@ -202,7 +209,7 @@ static int64_t trials_done(const struct budget *budget)
 
 static void screen_in_passes(const struct budget *budget, double whole)
 {
-    const struct run *run = budget->run;
+    struct run *run = budget->run;
     double aim = fmin(whole / PASSES, LONGEST_PASS_SECONDS);
     double trials = budget->width;
     for (int64_t done = 0, before = -1; done > before;) {
@@ -213,7 +220,7 @@ static void screen_in_passes(const struct budget *budget, double whole)
         size_t count = deal(budget, (size_t)trials, pool.deadline, jobs);
         group_by_kind(jobs, count);
         double start = seconds_now();
-        pool_run(&pool, jobs, count);
+        run->lost_trials |= !pool_run(&pool, jobs, count);
         before = done;
         done = trials_done(budget);
         double growth = fmin(4, aim / (seconds_now() - start));

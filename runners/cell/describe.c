@@ -31,15 +31,17 @@ bool starts_cold(const value *cell)
     return contains(field(cell, "needs"), "cold-gpu") || runs_alone(cell);
 }
 
-static char *gpu_obstacle(const value *cell, const value *gpus, int device)
+static char *gpu_obstacle(const value *cell, const value *gpus, int device, value *record)
 {
     const value *needs = field(cell, "needs");
     if (contains(needs, "two-devices") && length_of(gpus) < 2)
         return format("needs two GPUs");
     EACH (gpu, gpus) {
         bool used = (int)gpu_index == device || contains(needs, "every-device");
-        if (used && field(gpu, "problem"))
-            return format("%s", text_at(gpu, "problem"));
+        if (used && field(gpu, "problem")) {
+            set_text(record, "not_tested", text_at(gpu, "problem"));
+            return format("not tested: %s", text_at(gpu, "problem"));
+        }
         EACH (need, needs)
             if (used && field(gpu, text_of(need)) && !flag_at(gpu, text_of(need)))
                 return format("the GPU lacks %s", text_of(need));
@@ -47,7 +49,7 @@ static char *gpu_obstacle(const value *cell, const value *gpus, int device)
     return NULL;
 }
 
-static char *obstacle(const struct run *run, const value *cell, int device)
+static char *obstacle(const struct run *run, const value *cell, int device, value *record)
 {
     EACH (library, field(run->header, "lacks"))
         if (contains(field(cell, "allocator_needs"), text_of(library)))
@@ -63,7 +65,7 @@ static char *obstacle(const struct run *run, const value *cell, int device)
                                                  : "the cell's " VISIBLE_DEVICES " hides them all");
     if (!driver_of_cell(run, cell))
         return format("no NVIDIA driver is installed");
-    char *reason = gpu_obstacle(cell, gpus, device);
+    char *reason = gpu_obstacle(cell, gpus, device, record);
     return reason ? reason : tool_obstacle(run, cell);
 }
 
@@ -76,7 +78,11 @@ static void add_fingerprint(value *record, const value *header)
     copy_fields(identity, record, parts);
     copy_fields(identity, header, host);
     /* Whether this variable is set at all has decided a crash, and it may be the caller's. */
-    set_flag(identity, "devices_chosen", field(field(record, "environment"), VISIBLE_DEVICES));
+    bool chosen = field(field(record, "environment"), VISIBLE_DEVICES);
+    set_flag(record, "devices_chosen", chosen);
+    set_flag(identity, "devices_chosen", chosen);
+    if (field(record, "short_timeout"))
+        set(identity, "short_timeout", shared(field(record, "short_timeout")));
     OWNED char *fingerprint = hash_of_text(one_line(identity));
     set_text(record, "fingerprint", fingerprint);
 }
@@ -111,9 +117,13 @@ value *describe_cell(const struct run *run, const value *cell, int device)
                                                 "os",    "glibc",        NULL};
         copy_fields(record, run->header, container);
     }
+    /* Its hangs may be only slowness, and must not be added to the trials that had their time. */
+    if (field(cell, "timeout") &&
+        number_at(cell, "timeout") < number_at(cell, "duration") + number_at(cell, "grace"))
+        set(record, "short_timeout", shared(field(cell, "timeout")));
     add_fingerprint(record, run->header);
 
-    OWNED char *reason = obstacle(run, cell, device);
+    OWNED char *reason = obstacle(run, cell, device, record);
     const value *unavailable = field(cell, "unavailable");
     if (reason || unavailable) {
         set_text(record, "verdict", reason ? "skip" : text_at(unavailable, "verdict"));

@@ -11,7 +11,8 @@
 
 enum { NO_LOCK = -1 };
 
-/* `how` is as for flock(). NO_LOCK if it is taken, or the file system has no locks. */
+/* `how` is as for flock(). NO_LOCK if the file system has no locks, or if it is taken; then errno
+ * is EWOULDBLOCK. */
 int lock_take(const struct run *run, const char *name, int how);
 
 void lock_drop(int lock);

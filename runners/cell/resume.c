@@ -11,6 +11,7 @@
 #include "survey.h"
 #include "text.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -90,15 +91,17 @@ static const char *change_of_host(const value *before, const value *now)
     return NULL;
 }
 
-static bool take_over(const struct run *run)
+/* Where the file system has no locks, there is only the user's word that the run is over. */
+static void take_over(const struct run *run)
 {
     marks_prepare(run);
     for (int tenths = 0; tenths < OWNER_PATIENCE_TENTHS; tenths++) {
-        if (lock_take(run, OWNER_LOCK, LOCK_EX | LOCK_NB) != NO_LOCK)
-            return true;
+        if (lock_take(run, OWNER_LOCK, LOCK_EX | LOCK_NB) != NO_LOCK || errno != EWOULDBLOCK)
+            return;
         usleep(100000);
     }
-    return false;
+    die(EXIT_BAD_INPUT, "%s is still running; wait for it, or leave out --resume",
+        run->record_path);
 }
 
 static bool went_down_before(const value *header, const char *id)
@@ -170,12 +173,12 @@ bool resume_run(struct run *run, const char *folder)
     }
     run_join(run, path);
     const char *change = change_of_host(run->header, host);
-    if (change || !take_over(run)) {
-        fprintf(stderr, "A new run starts, because %s %s%s\n", path,
-                change ? "had another " : "is still running", change ? change : "");
+    if (change) {
+        fprintf(stderr, "A new run starts, because %s had another %s\n", path, change);
         run_leave(run);
         return false;
     }
+    take_over(run);
     note_interruption(run, host);
     EACH_FIELD (fact, host)
         set(run->header, KEY(fact), shared(VALUE(fact)));

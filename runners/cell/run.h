@@ -11,8 +11,9 @@ struct run {
     value *overrides; /* fields that replace those of every cell, where it has them */
     char *results;    /* the folder of the record */
     char *record_path;
-    value *header;   /* of the record */
-    double deadline; /* of a run with a budget, by seconds_now(); or 0 */
+    value *header;    /* of the record */
+    double deadline;  /* of a run with a budget, by seconds_now(); or 0 */
+    bool lost_trials; /* a supervisor died, and no cell's missing record will show it */
 };
 
 /* Reads the plan of the stage that this program lies in. */

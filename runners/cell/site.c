@@ -192,6 +192,7 @@ static value *record_of(const struct run *run, const value *cell, int device, co
     if (step && !field(record, "verdict")) {
         json_object_put(record);
         struct gate gate = gate_enter(run, cell, device);
+        heed_sickness(&site); /* the wait may have been for the cell that caused it */
         mark_running(run, text_at(cell, "id"));
         if (flag_at(field(cell, "workload"), "same_output"))
             add_reference(&site);
@@ -232,6 +233,7 @@ value *site_stacks(const struct run *run, const value *cell, int device, value *
     struct site site;
     site_open(&site, run, cell, device);
     struct gate gate = gate_enter(run, cell, device);
+    heed_sickness(&site);
     HELD value *answer = ask(&site, "stacks", 0, entry);
     gate_leave(&gate);
     site_close(&site);

@@ -103,9 +103,12 @@ static value *screen(const struct run *run, const value *cell, int offered_devic
     int device = device_of_cell(cell, offered_device);
     if (earlier && faults_gpu(cell)) {
         value *record = site_describe(run, cell, device);
-        mark_skipped(record, "a case that faults the GPU is not repeated");
-        if (field(run->header, "resumed"))
+        if (field(run->header, "resumed")) {
+            mark_not_tested(record, "the run was cut short in a case that faults the GPU");
             run_record_append(run->record_path, record);
+        } else {
+            mark_skipped(record, "a case that faults the GPU is not repeated");
+        }
         return record;
     }
     value *record = site_screen(run, cell, device, integer_at(run->header, "seed") + earlier);
@@ -168,7 +171,7 @@ static bool is_news(const struct run *run, const value *issues, value *record)
 
 void step_finish(const struct run *run, const value *expected, int width)
 {
-    bool sound = confirm_suspects(run, width);
+    bool sound = confirm_suspects(run, width) && !run->lost_trials;
 
     struct run_record journal = run_record_read(run->record_path);
     HELD value *all = by_id(journal.cells);

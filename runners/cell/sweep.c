@@ -23,6 +23,11 @@ static value *chosen_cells(const struct run *run, const value *selection)
     value *chosen = selection_apply(selection, planned);
     if (!length_of(chosen))
         die(EXIT_BAD_INPUT, "no cell of this bundle matches the selectors");
+    EACH_FIELD (axis, selection)
+        EACH (glob, find(chosen, KEY(axis), "none") ? NULL : VALUE(axis))
+            if (!selects_any(KEY(axis), glob, chosen))
+                die(EXIT_BAD_INPUT, "--%s %s selects no cell beside the other selectors", KEY(axis),
+                    text_of(glob));
     EACH (cell, chosen)
         if (field(cell, "timeout") && number_at(cell, "timeout") <= number_at(cell, "duration"))
             die(EXIT_BAD_INPUT, "%s runs for %g s, so a timeout of %g s would call it a hang",

@@ -23,14 +23,21 @@ const char *selected_text(const value *cell, const char *axis)
     return text_at(cell, same(axis, "gpu") ? "host_gpu" : axis);
 }
 
+bool selects_any(const char *axis, value *glob, const value *cells)
+{
+    EACH (cell, cells)
+        if (glob_matches(glob, selected_text(cell, axis)))
+            return true;
+    return false;
+}
+
 static void require_match(const char *axis, value *glob, const value *cells)
 {
+    if (selects_any(axis, glob, cells))
+        return;
     HELD value *names = new_list();
-    EACH (cell, cells) {
-        if (glob_matches(glob, selected_text(cell, axis)))
-            return;
+    EACH (cell, cells)
         push_once(names, selected_text(cell, axis));
-    }
     OWNED char *choices = joined(names, ", ");
     die(EXIT_BAD_INPUT, "--%s %s matches nothing; there are: %s", axis, text_of(glob), choices);
 }

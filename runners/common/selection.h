@@ -11,3 +11,5 @@ const char *selected_text(const value *cell, const char *axis);
 /* The cells that match `selection`, which holds a list of globs for each axis that it narrows.
  * Dies if a glob matches no cell at all, since a misspelt name must not pass for a result. */
 value *selection_apply(const value *selection, const value *cells);
+
+bool selects_any(const char *axis, value *glob, const value *cells);

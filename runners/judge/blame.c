@@ -60,10 +60,10 @@ static struct controls gather(const value *cell, const value *by_case)
         .no_cuda = along(by_case, cell, "case", text_at(cell, "no_cuda_control")),
     };
     /* Interleaved trials come first, since the rate of a race drifts. */
-    EACH (control, field(cell, "controls")) {
-        bool same_driver = has_text(control, "driver", text_at(cell, "driver"));
-        weigh(same_driver ? &found.glibc : &found.drivers, cell, control);
-    }
+    weigh(&found.glibc, cell, glibc_control_of(cell, by_case));
+    EACH (control, field(cell, "controls"))
+        if (!has_text(control, "driver", text_at(cell, "driver")))
+            weigh(&found.drivers, cell, control);
     if (!found.drivers.passing && !found.drivers.fails && !found.drivers.too_few)
         found.drivers = along(by_case, cell, "driver", "*");
     if (has_text(cell, "allocator", "glibc"))

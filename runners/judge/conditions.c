@@ -24,6 +24,7 @@ static const struct condition conditions[] = {
     {"toolkit", "toolkit", false, false, {"toolkit_version"}},
     {"case revision", "", false, true, {"case"}},
     {"duration", "", false, false, {"duration"}},
+    {"timeout", "", false, false, {"short_timeout"}},
 };
 
 static const value *holder_of(const value *cell, const struct condition *condition)
@@ -79,6 +80,16 @@ static bool has_other_toolkit(const value *cell, const value *other)
     return false;
 }
 
+enum answer { NO, YES, NOT_RECORDED = 4 };
+
+static enum answer chose_devices(const value *cell)
+{
+    if (field(cell, "devices_chosen"))
+        return flag_at(cell, "devices_chosen") ? YES : NO;
+    const value *environment = field(cell, "environment");
+    return !environment ? NOT_RECORDED : field(environment, "CUDA_VISIBLE_DEVICES") ? YES : NO;
+}
+
 void conditions_compare(const value *one, const value *other, const char *axis, value *differing)
 {
     for (const struct condition *it = conditions; it < conditions + COUNT(conditions); it++) {
@@ -91,12 +102,8 @@ void conditions_compare(const value *one, const value *other, const char *axis, 
     if (!(axis && same(axis, "toolkit")) &&
         (has_other_toolkit(one, other) || has_other_toolkit(other, one)))
         push_once(differing, "toolkit");
-    /* Only a record that is not published has its environment. */
-    const char *variable = "CUDA_VISIBLE_DEVICES";
-    const value *ones = field(one, "environment");
-    const value *others = field(other, "environment");
-    if (ones && others && !field(ones, variable) != !field(others, variable))
-        push_once(differing, variable);
+    if (chose_devices(one) + chose_devices(other) == NO + YES)
+        push_once(differing, "CUDA_VISIBLE_DEVICES");
 }
 
 void conditions_list(const value *cell, value *names)

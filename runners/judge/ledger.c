@@ -13,7 +13,7 @@ struct ledger {
     value *pool;
     struct repeats *repeats;
     value *run;
-    int64_t weight, device_cells, gpu_answers;
+    int64_t weight, device_cells, device_answers, gpu_answers;
 };
 
 static void adopt_run(value *cell, const value *header, long line)
@@ -56,20 +56,26 @@ static value *add_whole(struct ledger *ledger, value *parsed, long line)
                                text_at(cell, "host_gpu"));
     bool has_newer = field(ledger->places, place);
     set_flag(ledger->places, place, true);
-    if (field(cell, "not_tested")) {
+    bool was_stopped = field(cell, "not_tested");
+    if (was_stopped) {
         push_once(list_at(ledger->run, "not_tested"), text_at(cell, "not_tested"));
-        /* That a cell could not run is no news once it has. */
-        if (!has_newer)
-            cells_add(ledger->cells, cell);
-        return NULL;
+        /* That a cell could not run is no news once it has. What it showed until then stays. */
+        if (has_newer && !integer_at(cell, "trials"))
+            return NULL;
+        if (has_newer)
+            json_object_object_del(cell, "not_tested");
     }
+    /* With no outcome to carry it, this verdict gives way to any other run's trials. */
+    bool is_void = cell_has_invalid(cell) && !integer_at(cell, "trials");
+    if (is_void)
+        set_flag(ledger->run, "has_invalid", true);
     OWNED char *key = cell_key(cell);
     value *known = field(ledger->cells, key);
     /* A night on which it was skipped must not make old trials look fresh. */
     if (known && !integer_at(known, "trials") && integer_at(cell, "trials"))
         copy_fields(known, cell, dated);
     cells_add(ledger->cells, cell);
-    return field(ledger->cells, key);
+    return was_stopped || is_void ? NULL : field(ledger->cells, key);
 }
 
 static const char *take_line(void *context, const char *line, long number)
@@ -90,6 +96,7 @@ static const char *take_line(void *context, const char *line, long number)
     }
     ledger->weight += 1 + tally.trials;
     ledger->device_cells += tally.needs_device;
+    ledger->device_answers += tally.needs_device && tally.answered_on_gpu;
     ledger->gpu_answers += tally.answered_on_gpu;
     return NULL;
 }
@@ -101,11 +108,12 @@ value *ledger_of(const value *runs, value *problems)
     HELD value *pool = new_object();
     struct repeats *repeats = repeats_new();
     EACH (run, runs) {
-        struct ledger ledger = {cells, places, pool, repeats, run, 0, 0, 0};
+        struct ledger ledger = {cells, places, pool, repeats, run, 0, 0, 0, 0};
         struct cell_taker taker = {take_line, &ledger};
         json_object_put(run_record_scan(text_at(run, "path"), &taker, problems));
         set_integer(run, "weight", ledger.weight);
         set_integer(run, "device_cells", ledger.device_cells);
+        set_integer(run, "device_answers", ledger.device_answers);
         set_integer(run, "gpu_answers", ledger.gpu_answers);
     }
     repeats_finish(repeats);

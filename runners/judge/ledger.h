@@ -11,7 +11,10 @@
  *
  *   weight                     its lines and trials
  *   not_tested                 the reasons for which cells did not run
- *   device_cells, gpu_answers  its cells that need a GPU, and those that were verified on one
+ *   has_invalid                whether a cell was invalid before any trial
+ *   device_cells               its cells that need a GPU
+ *   device_answers             those of them that were verified
+ *   gpu_answers                its cells that were verified with a GPU in sight
  */
 value *ledger_of(const value *runs, value *problems);
 

@@ -8,13 +8,13 @@
 #include "run_record.h"
 #include "text.h"
 
-/* Null where no glibc control ran: that is not the same as one that passed. */
-static void mark_shared(value *cell)
+/* Null where glibc has not run: that is not the same as having passed. */
+static void mark_shared(value *cell, const value *by_case)
 {
+    const value *control = glibc_control_of(cell, by_case);
     set(cell, "shared_with_glibc", NULL);
-    EACH (control, has_text(cell, "allocator", "glibc") ? NULL : field(cell, "controls"))
-        if (has_text(control, "allocator", "glibc") && cell_verified(control))
-            set_flag(cell, "shared_with_glibc", fails_as_often(cell, control));
+    if (control)
+        set_flag(cell, "shared_with_glibc", fails_as_often(cell, control));
 }
 
 static bool is_user_mode_only(const value *cell)
@@ -48,7 +48,6 @@ static void annotate(value *cell, const value *issues)
         copy_fields(cell, worst, (const char *const[]){"replay", "evidence", NULL});
     set_flag(cell, "new_failure", has_new_failure(issues, cell));
     set_flag(cell, "user_mode_only", is_user_mode_only(cell));
-    mark_shared(cell);
 
     object_at(cell, "metrics");
     list_at(cell, "controls");
@@ -72,15 +71,16 @@ static void mark_older(const value *cells)
     HELD value *newest = new_object();
     EACH (cell, by_age) {
         const char *name = text_at(cell, "case");
-        if (!field(newest, name))
+        if (!field(newest, name) && cell_verified(cell))
             set(newest, name, shared(field(cell, "hashes")));
-        bool same_sources =
-            same(text_at(field(cell, "hashes"), "case"), text_at(field(newest, name), "case"));
+        bool same_sources = !field(newest, name) || same(text_at(field(cell, "hashes"), "case"),
+                                                         text_at(field(newest, name), "case"));
         OWNED char *place =
             format("%g %s %s %s %s", number_at(cell, "duration"), text_at(cell, "host"),
                    text_at(cell, "id"), text_at(cell, "libcuda_version"),
                    text_at(cell, "allocator_version"));
         set_flag(cell, "older", field(seen, place) || !same_sources);
+        set_flag(cell, "superseded", field(seen, place));
         set_flag(cell, "older_sources", !same_sources);
         set_flag(seen, place, true);
     }
@@ -93,7 +93,9 @@ value *merged_cells(const value *ledger, const value *issues)
         annotate(cell, issues);
     mark_older(cells);
     HELD value *by_case = cells_by_case(cells);
-    EACH (cell, cells)
+    EACH (cell, cells) {
+        mark_shared(cell, by_case);
         set(cell, "blame", integer_at(cell, "failures") ? blame_of(cell, by_case) : NULL);
+    }
     return cells;
 }

@@ -26,6 +26,17 @@ static char *counts_sentence(const value *counts)
     return sentence;
 }
 
+/* Such a cell may pass when it runs again, and is still the first thing to look at. */
+static void write_downfalls(const struct page *page, const value *run)
+{
+    EACH (interruption, field(run, "resumed")) {
+        EACH (id, flag_at(interruption, "host_went_down") ? field(interruption, "running") : NULL) {
+            OWNED char *line = format("The host went down while this cell ran: %s", text_of(id));
+            page->writer->item(page->out, line);
+        }
+    }
+}
+
 static void write_answer(const struct page *page, const value *report)
 {
     static const char *const answers[] = {
@@ -61,6 +72,7 @@ static void write_answer(const struct page *page, const value *report)
         if (flag_at(run, "test_double"))
             append(&line, " ", "(measured on a test double)");
         writer->item(page->out, line);
+        write_downfalls(page, run);
     }
     size_t runs = length_of(field(report, "runs"));
     OWNED char *more = format("%zu earlier runs; --all lists them.", runs - LISTED_RUNS);

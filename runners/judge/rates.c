@@ -88,6 +88,9 @@ struct excess excess_of(const value *to, const value *from, const value *baselin
     struct rate beside = count_trials(to, counter_of(to), baseline);
     novel = beside.failures < novel.failures ? beside : novel;
 
+    struct rate unseen = count_trials(to, "count", from);
+    beside = count_trials(to, "count", baseline);
+
     double of_all = chance_of_excess(after, before);
     double of_novel = chance_of_excess(novel, (struct rate){0, before.trials});
     bool two_tests = novel.failures && (novel.failures < after.failures || before.failures);
@@ -101,5 +104,6 @@ struct excess excess_of(const value *to, const value *from, const value *baselin
                       beyond_luck(of_novel),
         .is_graver = outcome_at(to, "verdict") > outcome_at(from, "verdict") &&
                      outcome_at(to, "verdict") > outcome_at(baseline, "verdict"),
+        .unseen = beside.failures < unseen.failures ? beside : unseen,
     };
 }

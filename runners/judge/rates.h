@@ -25,6 +25,7 @@ struct excess {
     bool is_new;     /* the excess is of a kind that the baseline never showed */
     bool every_time; /* each trial failed in that new way, which luck would seldom do */
     bool is_graver;  /* it has an outcome that is worse than any of the baseline's */
+    struct rate unseen; /* of the kinds that the first side never showed, in all its trials */
 };
 
 struct excess excess_of(const value *to, const value *from, const value *baseline);

@@ -102,3 +102,15 @@ value *relatives_along(const value *by_case, const value *cell, const char *axis
     set_text(changes, axis, name);
     return relatives_of(by_case, cell, changes);
 }
+
+const value *glibc_control_of(const value *cell, const value *by_case)
+{
+    if (has_text(cell, "allocator", "glibc"))
+        return NULL;
+    EACH (control, field(cell, "controls"))
+        if (has_text(control, "allocator", "glibc") && cell_verified(control))
+            return control;
+    HELD value *relatives =
+        integer_at(cell, "failures") ? relatives_along(by_case, cell, "allocator", "glibc") : NULL;
+    return item_at(relatives, 0);
+}

@@ -13,4 +13,8 @@ value *relatives_of(const value *by_case, const value *cell, const value *change
 /* The same for one axis. */
 value *relatives_along(const value *by_case, const value *cell, const char *axis, const char *name);
 
+/* The trials under glibc that alternated with the cell's; or, for a failure that has none, the
+ * newest cell that differs only in that. NULL if there is neither. The caller does not own it. */
+const value *glibc_control_of(const value *cell, const value *by_case);
+
 void sort_newest_first(value *cells);

@@ -16,7 +16,7 @@ struct tally {
     const value *shared_breakage;
     const value *refusal;
     int64_t trials, failures;
-    int refusals, answers, invalid;
+    int refusals, answers, invalid, untested;
 };
 
 static bool is_promised(const value *cell)
@@ -47,6 +47,7 @@ static void count_cell(struct tally *tally, value *cell)
     tally->trials += overall_rate(cell).trials;
     tally->failures += integer_at(cell, "failures");
     tally->invalid += cell_has_invalid(cell);
+    tally->untested += field(cell, "not_tested") && !has_answer(cell);
     if (has_text(cell, "verdict", "unsupported"))
         tally->refusal = cell;
     tally->refusals += has_text(cell, "verdict", "unsupported");
@@ -86,7 +87,7 @@ static const char *status_of(const struct tally *tally)
         return "broken";
     if (tally->shared_breakage || most_fail(tally->shared, tally->answered))
         return "broken-with-glibc";
-    return tally->failures || tally->invalid ? "caveats" : "works";
+    return tally->failures || tally->invalid || tally->untested ? "caveats" : "works";
 }
 
 /* One for each known issue, and one for each other case. What breaks a contract comes first. */
@@ -124,10 +125,12 @@ static char *summary_of(const struct tally *tally, const value *caveats, const v
                count == 1 ? "case fails" : "cases fail");
     if (tally->invalid)
         append(&summary, "; ", "%d invalid", tally->invalid);
+    if (tally->untested)
+        append(&summary, "; ", "%d not tested", tally->untested);
     return summary;
 }
 
-static value *standing_of(value *cells, const value *controls)
+static value *standing_of(const value *group, const value *controls)
 {
     static const char *const named[] = {"host",           "driver",    "libcuda_version",
                                         "user_mode_only", "allocator", "allocator_version",
@@ -136,6 +139,7 @@ static value *standing_of(value *cells, const value *controls)
     HELD value *own = new_object();
     HELD value *with_glibc = new_object();
     struct tally tally = {.answered = answered, .own = own, .shared = with_glibc};
+    value *cells = field(group, "cells");
     sort_newest_first(cells);
     const value *newest = item_at(cells, 0);
     value *standing = new_object();
@@ -144,6 +148,8 @@ static value *standing_of(value *cells, const value *controls)
         count_cell(&tally, cell);
     /* A control needs no driver, so its failure is the allocator's under each. */
     EACH (cell, has_standing(&tally) ? controls : NULL)
+        count_cell(&tally, cell);
+    EACH (cell, has_standing(&tally) ? field(group, "old_failures") : NULL)
         count_cell(&tally, cell);
 
     value *caveats = caveats_of(own);
@@ -172,7 +178,9 @@ value *standings_of(const value *cells)
     HELD value *groups = new_object();
     HELD value *controls = new_object();
     EACH (cell, cells) {
-        if (flag_at(cell, "older"))
+        /* A failure stands until its own cell has run again, whatever ran elsewhere. */
+        bool is_older = flag_at(cell, "older");
+        if (is_older && (flag_at(cell, "superseded") || !integer_at(cell, "failures")))
             continue;
         OWNED char *place = place_of(cell);
         OWNED char *driver = driver_label(cell);
@@ -183,14 +191,16 @@ value *standings_of(const value *cells)
             push(list_at(controls, place), shared(cell));
         } else if (field(cell, "libcuda_version")) {
             set_text(object_at(groups, order), "order", order);
-            push(list_at(field(groups, order), "cells"), shared(cell));
+            push(list_at(field(groups, order), is_older ? "old_failures" : "cells"), shared(cell));
         }
     }
     value *standings = new_list();
     HELD value *ordered = sorted_values(groups);
     EACH (group, ordered) {
+        if (!field(group, "cells"))
+            continue;
         OWNED char *place = place_of(item_at(field(group, "cells"), 0));
-        push(standings, standing_of(field(group, "cells"), field(controls, place)));
+        push(standings, standing_of(group, field(controls, place)));
     }
     return standings;
 }

@@ -64,6 +64,8 @@ static char *why_outside(const value *pair)
         return NULL;
     if (contains(field(from ? from : to, "needs"), "faults-gpu"))
         return format("they fault the GPU, and run only on request");
+    if (field(to, "not_tested") && !has_answer(to))
+        return NULL;
     if (flag_at(pair, "lacks_link_mode"))
         return format("only the first allocator ran with link=%s", text_at(from, "link"));
     if (!has_answer(from))
@@ -110,7 +112,8 @@ static void settle_passing(value *pair)
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
     const value *replaced = field(pair, "replaced");
-    if (replaced && chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5) {
+    if (replaced && (!integer_at(from, "failures") ||
+                     chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5)) {
         OWNED char *earlier = cell_rate(replaced);
         OWNED char *later = rate_words(to);
         settle(pair, STATE_SUSPECT,
@@ -173,6 +176,10 @@ static void settle_failing(const struct question *question, value *pair, struct 
                                   : "not confirmed",
                overall.failures, overall.trials);
         settle(pair, is_rare ? STATE_CLEAN : STATE_SUSPECT, because);
+    } else if (excess.unseen.failures && rate_bound(excess.unseen) > question->max_rate) {
+        append(&because, ", ", "and %" PRId64 " in %" PRId64 " trials fail in a new way",
+               excess.unseen.failures, excess.unseen.trials);
+        settle(pair, STATE_SUSPECT, because);
     } else {
         if (!has_text(to, "reason", text_at(from, "reason")))
             append(&because, ", ", "now as %s", text_at(to, "reason"));

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define INVALID_CELLS "some cells did not test what they claim"
+
 static const char *counter_of(const value *cell)
 {
     if (flag_at(cell, "new_failure"))
@@ -136,6 +138,7 @@ static void doubt_run(const value *run, value *reasons)
         object_to(reasons, !is_broken, part, text_of(why));
     OWNED char *broken = format("the GPU does not work: %s", text_at(header, "gpu_problem"));
     object_to(reasons, !field(header, "finished"), part, "the run did not finish");
+    object_to(reasons, flag_at(run, "has_invalid"), part, INVALID_CELLS);
     object_to(reasons, is_broken, part, broken);
     object_to(reasons, has_text(header, "gpu_state", "absent") && flag_at(header, "require_gpu"),
               part, "--require-gpu was given, and the host has no GPU");
@@ -153,6 +156,15 @@ static void note_gpu_use(value *hosts, const value *run, bool whole_sweep)
     increase(host, "wanted", flag_at(header, "require_gpu") && (whole_sweep || !is_shard));
     increase(host, "wanted", integer_at(run, "device_cells"));
     increase(host, "tested", integer_at(run, "gpu_answers"));
+    /* A case that never starts the driver passes even with one that NVIDIA refuses. */
+    increase(host, "required", flag_at(header, "require_gpu") * integer_at(run, "device_cells"));
+    increase(host, "used", integer_at(run, "device_answers"));
+}
+
+static bool lacks_gpu_answer(const value *host)
+{
+    return (integer_at(host, "wanted") && !integer_at(host, "tested")) ||
+           (integer_at(host, "required") && !integer_at(host, "used"));
 }
 
 void summary_doubt_runs(const value *runs, bool whole_sweep, value *reasons)
@@ -164,8 +176,8 @@ void summary_doubt_runs(const value *runs, bool whole_sweep, value *reasons)
             note_gpu_use(hosts, run, whole_sweep);
     }
     EACH_FIELD (host, hosts)
-        object_to(reasons, integer_at(VALUE(host), "wanted") && !integer_at(VALUE(host), "tested"),
-                  text_at(VALUE(host), "label"), "no cell was verified on the GPU");
+        object_to(reasons, lacks_gpu_answer(VALUE(host)), text_at(VALUE(host), "label"),
+                  "no cell was verified on the GPU");
 }
 
 enum exit_code summary_judge(const value *cells, value *reasons)
@@ -174,8 +186,7 @@ enum exit_code summary_judge(const value *cells, value *reasons)
     bool verified = false;
     EACH (cell, cells)
         verified |= cell_verified(cell);
-    object_to(reasons, integer_at(counts, "invalid") > 0, "",
-              "some cells did not test what they claim");
+    object_to(reasons, integer_at(counts, "invalid") > 0, "", INVALID_CELLS);
     object_to(reasons, !verified, "", "nothing was verified");
     if (integer_at(counts, "new_failures"))
         return EXIT_NEW_FAILURE;
