@@ -5,6 +5,7 @@ The cells are the published ones, dealt out anew over 25 allocators and 8 driver
 fail, with stacks as long, as really do. They are written to a temporary folder as a test double.
 """
 
+import argparse
 import itertools
 import json
 import os
@@ -80,6 +81,7 @@ def seconds_to_open(chromium: Any, address: str) -> float:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     python = bootstrap.environment_for("test")
     if Path(sys.executable) != python:
         os.execv(python, [str(python), __file__])

@@ -5,6 +5,7 @@ import pytest
 from faults import injection
 from faults.injection import CASES, FAULTS
 from harness import require
+from invented import cell, write_run
 
 WITHOUT_DEVICE = [name for name, case in CASES.items() if "device" not in case.needs]
 
@@ -40,3 +41,7 @@ def test_a_case_that_ignores_its_fault_is_found(cells):
     passing = [{"signature": "pass"}]
     numb = [cell | {"outcomes": passing} for cell in cells]
     assert injection.verdicts(numb)["first_call/cu_init"][0] == "wrong"
+
+
+def test_the_record_of_an_ordinary_run_is_refused(harness):
+    assert injection.main("check", str(write_run(harness, [cell("first_call/cu_init")]))) == 2

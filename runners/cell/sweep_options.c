@@ -13,7 +13,7 @@ static const char usage[] =
     "Usage: run [OPTIONS]\n"
     "Runs the bundle's cells, prints their table and writes one record file.\n\n"
     "  --results DIR         where the record file goes (default: this folder)\n"
-    "  --case, --allocator, --link, --toolkit, --cudart, --driver, --platform, --env NAME\n"
+    "  --case, --allocator, --link, --toolkit, --cudart, --driver, --platform, --env, --tool NAME\n"
     "                        only the cells that match; a name or a glob, repeatable\n"
     "  --trials N            screening trials for each cell\n"
     "  --confirm-trials N    confirming trials for each suspect and control\n"

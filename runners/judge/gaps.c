@@ -198,6 +198,7 @@ static void want_selection(const struct search *search)
         push(list_at(selectors, question->axis), new_text(name));
         OWNED char *host = format("kernel module %s", name_of(search, side));
         set_text(wanted, "host", of_drivers && same(name, "installed") ? host : NULL);
+        set_flag(wanted, "require_gpu", field(wanted, "host"));
         set_integer(wanted, "trials", enough_trials(question));
         push(search->wanted, wanted);
     }

@@ -132,7 +132,8 @@ static void add_limits(value *verdict, const struct question *question, const va
     leave_out(verdict, !(longest > 0), format("long loops"));
     OWNED char *lone = counted(one_sided, "cell");
     leave_out(verdict, one_sided, format("a metric that only one side has, in %s", lone));
-    leave_out(verdict, unused, format("%zu of the %zu cases", unused, length_of(catalogue)));
+    leave_out(verdict, unused,
+              format("%zu of the %zu ordinary CUDA cases", unused, length_of(catalogue)));
 }
 
 void add_scope(value *verdict, const struct question *question, const struct sides *sides,

@@ -85,7 +85,7 @@ def verdict_on(fault, case, cells):
     with_fault = signatures(cells, case, allocator_of(fault), env_of(fault))
     without = signatures(cells, case, sound_allocator_of(fault), "plain")
     if not with_fault:
-        reasons = {cell["reason"] for cell in cells if cell["case"] == case}
+        reasons = {cell["reason"] or "no fault" for cell in cells if cell["case"] == case}
         return "not run", "; ".join(sorted(reasons))
     if wrong := with_fault - set(fnmatch.filter(with_fault, fault["gives"])):
         advice = f"; does injector.c wrap {fault.get('in')}?" if wrong == {"pass"} else ""
@@ -115,7 +115,12 @@ def judge(*command):
     done = subprocess.run([*launcher(), *command, "--json"], stdout=subprocess.PIPE, check=False)
     if not done.stdout:
         return done.returncode
-    found = verdicts(json.loads(done.stdout)["cells"])
+    cells = json.loads(done.stdout)["cells"]
+    faulty = {(allocator_of(fault), env_of(fault)) for fault in FAULTS}
+    if faulty.isdisjoint((cell["allocator"], cell["env"]) for cell in cells):
+        print("No cell had a fault: give the record of `tests/faults/run bundle`.", file=sys.stderr)
+        return 2
+    found = verdicts(cells)
     remarks = sorted((*verdict, case) for case, verdict in found.items() if verdict)
     for state, detail, case in remarks:
         print(f"{state:8} {case}: {detail}")
