@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from tqdm import tqdm
-
 from allocmatrix import toolchain
 from allocmatrix.build import Build
 from allocmatrix.errors import BadInput
@@ -109,6 +107,8 @@ def _create(path: Path, mode: Mode) -> tarfile.TarFile:
 
 def write_bundle(build: Build, output: Path, part_size: int | None) -> list[Path]:
     """Returns the files that were written."""
+    from tqdm import tqdm  # slow to import
+
     contents = _contents(build)
     mode = archive_mode(output)
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ a setting of `off` into False.
 """
 
 import codecs
+import contextlib
 import json
 import os
 import re
@@ -102,7 +103,22 @@ def read(path: Path, schema: str, verbatim: Callable[[Place], bool] = lambda _: 
     return document
 
 
+def _compose_with_libyaml(text: str) -> yaml.Node | None:
+    """Several times faster. The composer stays Python's, since deep nesting would crash C's."""
+
+    class Loader(yaml.composer.Composer, yaml.CBaseLoader):
+        def __init__(self) -> None:
+            yaml.CBaseLoader.__init__(self, text)
+            yaml.composer.Composer.__init__(self)
+
+    return Loader().get_single_node()
+
+
 def _compose(path: Path, text: str) -> yaml.Node | None:
+    # Python's parser has the last word on tabs and errors, so that all hosts answer alike.
+    if yaml.__with_libyaml__ and "\t" not in text:
+        with contextlib.suppress(yaml.YAMLError, RecursionError):
+            return _compose_with_libyaml(text)
     try:
         root: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:

@@ -13,8 +13,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from allocmatrix.files import say
 
 _PLAIN_SECONDS = 10
@@ -32,12 +30,14 @@ def end_with_parent() -> None:
 @contextlib.contextmanager
 def progress(title: str) -> Iterator[Show]:
     """A bar on a terminal, and else a line now and then."""
-    bar: tqdm[Any] | None = None
+    bar: Any = None
     shown = time.monotonic()
 
     def show(done: int, total: int) -> None:
         nonlocal bar, shown
         if sys.stderr.isatty():
+            from tqdm import tqdm  # slow to import
+
             bar = tqdm(desc=title, leave=False, unit="") if bar is None else bar
             bar.total = total
             bar.update(done - bar.n)

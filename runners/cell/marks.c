@@ -3,16 +3,17 @@
 #include "hash.h"
 #include "protocol.h"
 #include "text.h"
-#include "tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#define RUNNING "running.log"
+
 void marks_prepare(const struct run *run)
 {
-    static const char *const folders[] = {"started", "done", "running"};
+    static const char *const folders[] = {"started", "done"};
     for (size_t i = 0; i < COUNT(folders); i++) {
         OWNED char *folder = run_scratch(run, folders[i]);
         make_folders(folder);
@@ -69,32 +70,29 @@ bool was_done(const struct run *run, const char *id)
     return field(run->header, "resumed") && access(path, F_OK) == 0;
 }
 
-static char *running_path(const struct run *run, int process)
-{
-    OWNED char *name = format("running/%d", process);
-    return run_scratch(run, name);
-}
-
+/* Lines of a process and its cell, or nothing once it is done. A file for each would cost more than
+ * a short trial does. */
 void mark_running(const struct run *run, const char *id)
 {
-    OWNED char *path = running_path(run, getpid());
-    if (id)
-        add_to(path, id, is_at_risk(run));
-    else
-        unlink(path);
+    OWNED char *path = run_scratch(run, RUNNING);
+    OWNED char *line = format("%d\t%s\n", getpid(), id ? id : "");
+    add_to(path, line, id && is_at_risk(run));
 }
 
 value *take_running(const struct run *run)
 {
-    OWNED char *folder = run_scratch(run, "running");
-    HELD value *processes = numbered_entries(folder);
-    value *ids = new_list();
-    EACH (process, processes) {
-        OWNED char *path = running_path(run, json_object_get_int(process));
-        OWNED char *id = read_file(path);
-        if (id && *id)
-            push_once(ids, id);
-        unlink(path);
+    OWNED char *path = run_scratch(run, RUNNING);
+    OWNED char *text = read_file(path);
+    HELD value *by_process = new_object();
+    for (char *line = text, *end; line && (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        const char *process = next_field(&line);
+        set_text(by_process, process, next_field(&line));
     }
+    value *ids = new_list();
+    EACH_FIELD (entry, by_process)
+        if (VALUE(entry))
+            push_once(ids, text_of(VALUE(entry)));
+    unlink(path);
     return ids;
 }
