@@ -65,6 +65,7 @@ static int screen(struct run *run, const char *id)
     /* A CTest that is killed leaves its tests running. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     join(run);
+    run->under_plain_ctest = getenv("ALLOCMATRIX_CTEST_FINISHES");
     HELD value *cell = run_cell(run, id);
     if (!cell)
         die(EXIT_BAD_INPUT, "the plan has no cell %s", id);

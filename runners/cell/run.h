@@ -11,9 +11,10 @@ struct run {
     value *overrides; /* fields that replace those of every cell, where it has them */
     char *results;    /* the folder of the record */
     char *record_path;
-    value *header;    /* of the record */
-    double deadline;  /* of a run with a budget, by seconds_now(); or 0 */
-    bool lost_trials; /* a supervisor died, and no cell's missing record will show it */
+    value *header;          /* of the record */
+    double deadline;        /* of a run with a budget, by seconds_now(); or 0 */
+    bool under_plain_ctest; /* which may leave out any cell, or repeat it */
+    bool lost_trials;       /* a supervisor died, and no cell's missing record will show it */
 };
 
 /* Reads the plan of the stage that this program lies in. */

@@ -98,7 +98,8 @@ void step_write_resources(const struct run *run, const char *path)
     write_file(path, text);
 }
 
-static value *screen(const struct run *run, const value *cell, int offered_device, int64_t earlier)
+value *step_screen_from(const struct run *run, const value *cell, int offered_device,
+                        int64_t earlier)
 {
     int device = device_of_cell(cell, offered_device);
     if (earlier && faults_gpu(cell)) {
@@ -120,16 +121,11 @@ value *step_screen(const struct run *run, const value *cell, int offered_device)
 {
     if (was_done(run, text_at(cell, "id")))
         return NULL;
-    /* `ctest --repeat` must not try one seed over and over. */
-    int64_t starts = mark_start(run, text_at(cell, "id"));
-    return screen(run, cell, offered_device, starts * integer_at(cell, "trials"));
-}
-
-value *step_screen_from(const struct run *run, const value *cell, int offered_device,
-                        int64_t earlier)
-{
-    mark_start(run, text_at(cell, "id"));
-    return screen(run, cell, offered_device, earlier);
+    /* `ctest --repeat` must not try one seed over and over, nor a resumed run fault the GPU again.
+     */
+    bool is_marked = run->under_plain_ctest || faults_gpu(cell);
+    int64_t starts = is_marked ? mark_start(run, text_at(cell, "id")) : 0;
+    return step_screen_from(run, cell, offered_device, starts * integer_at(cell, "trials"));
 }
 
 static value *by_id(const value *cells)
