@@ -87,7 +87,6 @@ SITUATIONS = {
     "incomparable, toolkit": ({}, {"hashes": {"case": "1", "cudart": "2"}}),
     "incomparable, settings": ({}, {"settings": {"A": "1"}}),
     "incomparable, duration": ({"duration": 2}, {"duration": 0.3}),
-    "incomparable, timeout": ({}, {"short_timeout": 0.05, "outcomes": failing(100, kind="hang")}),
     "incomparable, CUDA_VISIBLE_DEVICES": (
         {"devices_chosen": False},
         {"environment": {"CUDA_VISIBLE_DEVICES": "0"}},
@@ -187,6 +186,23 @@ def test_one_lucky_trial_does_not_erase_a_failure(harness, passes, failures):
     assert check(harness, *UPGRADE)["counts"]["suspect"] == 1
     write_run(harness, [cell("a/it", 100, NEW)])
     assert check(harness, *UPGRADE)["verdict"] == "no-regression"
+
+
+def test_a_compat_librarys_lone_failure_is_ruled_out_by_trials_or_by_max_rate(harness):
+    compat = cell("a/it", failing(0), NEW, hashes={"case": "1", "libcuda": "1"}, **COMPAT)
+    write_run(harness, [cell("a/it", 100), compat])
+    write_run(harness, [cell("a/it", 100, NEW)])
+    assert "unless --max-rate" in check(harness, *UPGRADE)["headline"]
+    assert check(harness, *UPGRADE, "--max-rate", "5%")["verdict"] == "no-regression"
+    write_run(harness, [cell("a/it", 2000, NEW)])
+    assert check(harness, *UPGRADE)["verdict"] == "no-regression"
+
+
+def test_max_rate_accepts_a_rare_new_kind_beside_an_old_failure(harness):
+    after = [*failing(30), outcome("hang", 1)]
+    found = upgrade(harness, [cell("a/it", failing(30))], [cell("a/it", after, NEW)])
+    assert "unless --max-rate" in found["headline"]
+    assert check(harness, *UPGRADE, "--max-rate", "5%")["counts"]["already_failing"] == 1
 
 
 def test_only_max_rate_accepts_a_failure_that_never_recurs(harness):

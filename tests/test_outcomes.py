@@ -179,9 +179,3 @@ def test_an_interrupt_leaves_no_process_and_keeps_the_finished_cells(harness):
     wait_until(lambda: not any(map(is_alive, started)))
     report = harness("report", "--json", harness.results)
     assert report.cell(case="outcome/passes")["verdict"] == "pass"
-
-
-def test_only_a_short_timeout_keeps_its_trials_apart(harness):
-    timeouts = ([], ["--timeout=600"], ["--timeout=30"])
-    usual, long, short = (harness.doubles("outcome/passes", *it).cell() for it in timeouts)
-    assert usual["fingerprint"] == long["fingerprint"] != short["fingerprint"]

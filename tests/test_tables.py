@@ -76,14 +76,22 @@ def test_a_failure_that_glibc_shares_needs_no_confirming_to_be_seen_so(harness):
     assert blame["because"].startswith("it fails under glibc")
 
 
-@pytest.mark.parametrize("elsewhere", [[], 1], ids=["skipped", "passed"])
-def test_a_failure_stands_until_its_own_cell_has_run_again(harness, elsewhere):
+def test_glibc_in_a_longer_loop_is_no_control(harness):
+    write_run(harness, [cell("a/it", failing(9), allocator="x"), CRASHING | {"duration": 600}])
+    assert standing_of(harness, "x") == "broken"
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "version", "is_older"),
+    [([], NEW, False), (1, NEW, True), ([], OLD, True)],
+    ids=["skipped-elsewhere", "passed-elsewhere", "skipped-here"],
+)
+def test_a_failure_stands_until_its_own_cell_has_run_again(harness, outcomes, version, is_older):
     write_run(harness, [CRASHING, *map(cell, OTHERS)], days_ago=2)
-    write_run(harness, [cell("a/it", elsewhere, NEW, hashes={"case": "2"})], days_ago=1)
+    write_run(harness, [cell("a/it", outcomes, version, hashes={"case": "2"})], days_ago=1)
     assert standing_of(harness) == "broken"
-    older = harness("report", "--json", harness.results).cell(verdict="crash")["older"]
-    assert older == bool(elsewhere)
-    write_run(harness, [cell("a/it", hashes={"case": "2"})])
+    assert harness("report", "--json", harness.results).cell(verdict="crash")["older"] == is_older
+    write_run(harness, [cell("a/it", hashes={"case": "2"}, duration=2)])
     assert standing_of(harness) == "works"
 
 

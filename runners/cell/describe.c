@@ -81,8 +81,6 @@ static void add_fingerprint(value *record, const value *header)
     bool chosen = field(field(record, "environment"), VISIBLE_DEVICES);
     set_flag(record, "devices_chosen", chosen);
     set_flag(identity, "devices_chosen", chosen);
-    if (field(record, "short_timeout"))
-        set(identity, "short_timeout", shared(field(record, "short_timeout")));
     OWNED char *fingerprint = hash_of_text(one_line(identity));
     set_text(record, "fingerprint", fingerprint);
 }
@@ -117,10 +115,6 @@ value *describe_cell(const struct run *run, const value *cell, int device)
                                                 "os",    "glibc",        NULL};
         copy_fields(record, run->header, container);
     }
-    /* Its hangs may be only slowness, and must not be added to the trials that had their time. */
-    if (field(cell, "timeout") &&
-        number_at(cell, "timeout") < number_at(cell, "duration") + number_at(cell, "grace"))
-        set(record, "short_timeout", shared(field(cell, "timeout")));
     add_fingerprint(record, run->header);
 
     OWNED char *reason = obstacle(run, cell, device, record);

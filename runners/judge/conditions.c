@@ -24,7 +24,6 @@ static const struct condition conditions[] = {
     {"toolkit", "toolkit", false, false, {"toolkit_version"}},
     {"case revision", "", false, true, {"case"}},
     {"duration", "", false, false, {"duration"}},
-    {"timeout", "", false, false, {"short_timeout"}},
 };
 
 static const value *holder_of(const value *cell, const struct condition *condition)

@@ -172,7 +172,8 @@ static void examine(struct search *search, const value *pair)
         search->counts[SUSPECT]++;
         bool may_fail = integer_at(to, "failures") || field(pair, "replaced");
         trials[FROM] = trials[TO] = may_fail && enough < DECIDING_TRIALS ? DECIDING_TRIALS : enough;
-        search->has_rare_suspect |= is_rare(to);
+        search->has_rare_suspect |=
+            is_rare(to) || is_rare(field(pair, "replaced")) || flag_at(pair, "has_rare_kind");
     } else if (flag_at(pair, "compared") && question->max_rate && !integer_at(to, "failures") &&
                rate_of(to).trials < trials_to_bound(question->max_rate)) {
         search->counts[TOO_FEW_TRIALS]++;

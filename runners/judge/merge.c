@@ -68,6 +68,7 @@ static void mark_older(const value *cells)
         push(by_age, shared(cell));
     sort_newest_first(by_age);
     HELD value *seen = new_object();
+    HELD value *longest = new_object(); /* of the newer cells that gave an answer */
     HELD value *newest = new_object();
     EACH (cell, by_age) {
         const char *name = text_at(cell, "case");
@@ -76,13 +77,18 @@ static void mark_older(const value *cells)
         bool same_sources = !field(newest, name) || same(text_at(field(cell, "hashes"), "case"),
                                                          text_at(field(newest, name), "case"));
         OWNED char *place =
-            format("%g %s %s %s %s", number_at(cell, "duration"), text_at(cell, "host"),
-                   text_at(cell, "id"), text_at(cell, "libcuda_version"),
-                   text_at(cell, "allocator_version"));
-        set_flag(cell, "older", field(seen, place) || !same_sources);
-        set_flag(cell, "superseded", field(seen, place));
+            format("%s %s %s %s", text_at(cell, "host"), text_at(cell, "id"),
+                   text_at(cell, "libcuda_version"), text_at(cell, "allocator_version"));
+        double duration = number_at(cell, "duration");
+        OWNED char *slot = format("%g %s", duration, place);
+        bool is_older = field(seen, slot) || !same_sources;
+        bool is_outlasted = field(longest, place) && number_at(longest, place) >= duration;
+        set_flag(cell, "older", is_older);
+        set_flag(cell, "superseded", is_older && is_outlasted);
         set_flag(cell, "older_sources", !same_sources);
-        set_flag(seen, place, true);
+        set_flag(seen, slot, true);
+        if (cell_verified(cell) && !is_outlasted)
+            set(longest, place, new_number(duration));
     }
 }
 

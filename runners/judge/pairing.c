@@ -1,10 +1,10 @@
 #include "pairing.h"
 
-#include "blame.h"
 #include "cell_record.h"
 #include "compact.h"
 #include "conditions.h"
 #include "labels.h"
+#include "rates.h"
 #include "text.h"
 
 static const char *const side_keys[] = {[FROM] = "from", [TO] = "to"};
@@ -149,11 +149,14 @@ static value *from_another_site(const value *row)
 static value *failure_before(const value *to, const value *cells)
 {
     EACH (cell, integer_at(to, "failures") ? NULL : cells) {
+        if (!integer_at(cell, "failures"))
+            continue;
         HELD value *differences = new_list();
-        if (integer_at(cell, "failures"))
-            conditions_compare(cell, to, "driver", differences);
-        if (integer_at(cell, "failures") && !length_of(differences) &&
-            !passes_beyond_luck(to, cell))
+        conditions_compare(cell, to, "driver", differences);
+        /* One that did not recur in confirming has no rate there to rule out. */
+        struct rate rate = rate_of(cell).failures ? rate_of(cell) : overall_rate(cell);
+        if (rate.failures && !length_of(differences) &&
+            !beyond_luck(chance_of_excess(rate, rate_of(to))))
             return cell;
     }
     return NULL;

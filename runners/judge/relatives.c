@@ -1,6 +1,7 @@
 #include "relatives.h"
 
 #include "cell_record.h"
+#include "conditions.h"
 #include "text.h"
 
 #include <string.h>
@@ -112,5 +113,11 @@ const value *glibc_control_of(const value *cell, const value *by_case)
             return control;
     HELD value *relatives =
         integer_at(cell, "failures") ? relatives_along(by_case, cell, "allocator", "glibc") : NULL;
-    return item_at(relatives, 0);
+    EACH (relative, relatives) {
+        HELD value *differences = new_list();
+        conditions_compare(cell, relative, "allocator", differences);
+        if (!length_of(differences))
+            return relative;
+    }
+    return NULL;
 }

@@ -107,13 +107,20 @@ static char *rates_sentence(const value *baseline, const value *to)
     return format("%s -> %s", before, after);
 }
 
-static void settle_passing(value *pair)
+/* A rare failure may never recur often enough to be confirmed, and only the user can accept it. */
+static bool is_tolerated(const struct question *question, const value *to)
+{
+    return rate_bound(overall_rate(to)) <= question->max_rate;
+}
+
+static void settle_passing(const struct question *question, value *pair)
 {
     const value *from = cell_on(pair, FROM);
     const value *to = cell_on(pair, TO);
     const value *replaced = field(pair, "replaced");
-    if (replaced && (!integer_at(from, "failures") ||
-                     chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5)) {
+    bool was_news = replaced && (!integer_at(from, "failures") ||
+                                 chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5);
+    if (was_news && !is_tolerated(question, to)) {
         OWNED char *earlier = cell_rate(replaced);
         OWNED char *later = rate_words(to);
         settle(pair, STATE_SUSPECT,
@@ -145,12 +152,6 @@ static struct limits limits_for(double *chances, size_t count)
                            discovery_threshold(chances, count, FALSE_SUSPICION)};
 }
 
-/* A rare failure may never recur often enough to be confirmed, and only the user can accept it. */
-static bool is_tolerated(const struct question *question, const value *to)
-{
-    return rate_bound(overall_rate(to)) <= question->max_rate;
-}
-
 static void settle_failing(const struct question *question, value *pair, struct limits limits)
 {
     const value *from = cell_on(pair, FROM);
@@ -179,6 +180,7 @@ static void settle_failing(const struct question *question, value *pair, struct 
     } else if (excess.unseen.failures && rate_bound(excess.unseen) > question->max_rate) {
         append(&because, ", ", "and %" PRId64 " in %" PRId64 " trials fail in a new way",
                excess.unseen.failures, excess.unseen.trials);
+        set_flag(pair, "has_rare_kind", true);
         settle(pair, STATE_SUSPECT, because);
     } else {
         if (!has_text(to, "reason", text_at(from, "reason")))
@@ -209,7 +211,7 @@ static void settle_failures(const struct question *question, const value *compar
         if (integer_at(cell_on(pair, TO), "failures"))
             settle_failing(question, pair, limits);
         else
-            settle_passing(pair);
+            settle_passing(question, pair);
     }
 }
 
