@@ -48,7 +48,7 @@ void loader_log_read(const char *path, value *loaded)
     if (!log)
         return;
     value *tried = new_list();
-    OWNED char *line = NULL;
+    char *line = NULL;
     OWNED char *name = NULL;
     size_t capacity = 0;
     bool was_asked_for = false;
@@ -66,6 +66,7 @@ void loader_log_read(const char *path, value *loaded)
     }
     if (name)
         add_object(name, was_asked_for, tried, loaded);
+    free(line);
     json_object_put(tried);
     fclose(log);
 }

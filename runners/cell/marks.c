@@ -84,8 +84,8 @@ value *take_running(const struct run *run)
     OWNED char *path = run_scratch(run, RUNNING);
     OWNED char *text = read_file(path);
     HELD value *by_process = new_object();
-    for (char *line = text, *end; line && (end = strchr(line, '\n')); line = end + 1) {
-        *end = '\0';
+    for (char *rest = text; rest && strchr(rest, '\n');) {
+        char *line = strsep(&rest, "\n");
         const char *process = next_field(&line);
         set_text(by_process, process, next_field(&line));
     }
