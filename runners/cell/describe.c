@@ -31,7 +31,7 @@ bool starts_cold(const value *cell)
     return contains(field(cell, "needs"), "cold-gpu") || runs_alone(cell);
 }
 
-static char *gpu_obstacle(const value *cell, const value *gpus, int device, value *record)
+static char *gpu_obstacle(const value *cell, const value *gpus, int device, bool *is_gap)
 {
     const value *needs = field(cell, "needs");
     if (contains(needs, "two-devices") && length_of(gpus) < 2)
@@ -39,8 +39,8 @@ static char *gpu_obstacle(const value *cell, const value *gpus, int device, valu
     EACH (gpu, gpus) {
         bool used = (int)gpu_index == device || contains(needs, "every-device");
         if (used && field(gpu, "problem")) {
-            set_text(record, "not_tested", text_at(gpu, "problem"));
-            return format("not tested: %s", text_at(gpu, "problem"));
+            *is_gap = true;
+            return format("%s", text_at(gpu, "problem"));
         }
         EACH (need, needs)
             if (used && field(gpu, text_of(need)) && !flag_at(gpu, text_of(need)))
@@ -49,7 +49,8 @@ static char *gpu_obstacle(const value *cell, const value *gpus, int device, valu
     return NULL;
 }
 
-static char *obstacle(const struct run *run, const value *cell, int device, value *record)
+/* Sets `is_gap` if the cell should have run here. */
+static char *obstacle(const struct run *run, const value *cell, int device, bool *is_gap)
 {
     EACH (library, field(run->header, "lacks"))
         if (contains(field(cell, "allocator_needs"), text_of(library)))
@@ -65,7 +66,7 @@ static char *obstacle(const struct run *run, const value *cell, int device, valu
                                                  : "the cell's " VISIBLE_DEVICES " hides them all");
     if (!driver_of_cell(run, cell))
         return format("no NVIDIA driver is installed");
-    char *reason = gpu_obstacle(cell, gpus, device, record);
+    char *reason = gpu_obstacle(cell, gpus, device, is_gap);
     return reason ? reason : tool_obstacle(run, cell);
 }
 
@@ -117,9 +118,12 @@ value *describe_cell(const struct run *run, const value *cell, int device)
     }
     add_fingerprint(record, run->header);
 
-    OWNED char *reason = obstacle(run, cell, device, record);
+    bool is_gap = false;
+    OWNED char *reason = obstacle(run, cell, device, &is_gap);
     const value *unavailable = field(cell, "unavailable");
-    if (reason || unavailable) {
+    if (is_gap) {
+        mark_not_tested(record, reason);
+    } else if (reason || unavailable) {
         set_text(record, "verdict", reason ? "skip" : text_at(unavailable, "verdict"));
         set_text(record, "reason", reason ? reason : text_at(unavailable, "reason"));
     }

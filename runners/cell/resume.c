@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* The supervisors of a run that has just been killed take a moment to clear up. */
@@ -47,8 +48,10 @@ __attribute__((noreturn)) static void refuse_other(const char *path, const value
         path, words ? ": " : "", words ? words : "");
 }
 
-static char *newest_alike(const struct run *run, const char *folder, const value *host)
+static char *newest_alike(const struct run *run, const char *folder)
 {
+    struct utsname host;
+    uname(&host);
     HELD value *paths = run_records_in(folder);
     HELD value *newest = NULL;
     const char *newest_path = NULL;
@@ -56,7 +59,7 @@ static char *newest_alike(const struct run *run, const char *folder, const value
         const char *path = text_of(item_at(paths, i));
         HELD value *problems = new_list();
         HELD value *header = access(path, R_OK) ? NULL : run_record_scan(path, NULL, problems);
-        if (!field(header, "plan_hash") || !has_text(header, "hostname", text_at(host, "hostname")))
+        if (!field(header, "plan_hash") || !has_text(header, "hostname", host.nodename))
             continue;
         bool is_alike = has_text(header, "plan_hash", text_at(run->plan, "plan_hash"));
         if (is_alike && !field(header, "finished"))
@@ -161,17 +164,15 @@ static void keep_finished_cells(const struct run *run)
 bool resume_run(struct run *run, const char *folder)
 {
     make_folders(folder);
-    HELD value *host = new_object();
-    run->results = resolved_path(folder);
-    survey_host(run, host);
-    OWNED char *path = newest_alike(run, run->results, host);
-    free(run->results);
-    run->results = NULL;
+    OWNED char *results = resolved_path(folder);
+    OWNED char *path = newest_alike(run, results);
     if (!path) {
         fprintf(stderr, "%s has no run to go on with, so a new one starts\n", folder);
         return false;
     }
     run_join(run, path);
+    HELD value *host = new_object();
+    survey_host(run, host);
     const char *change = change_of_host(run->header, host);
     if (change) {
         fprintf(stderr, "A new run starts, because %s had another %s\n", path, change);

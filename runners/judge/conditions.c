@@ -79,14 +79,16 @@ static bool has_other_toolkit(const value *cell, const value *other)
     return false;
 }
 
-enum answer { NO, YES, NOT_RECORDED = 4 };
-
-static enum answer chose_devices(const value *cell)
+/* A published record has no environment, and only the later ones have the flag. */
+static bool tells_of_devices(const value *cell)
 {
-    if (field(cell, "devices_chosen"))
-        return flag_at(cell, "devices_chosen") ? YES : NO;
-    const value *environment = field(cell, "environment");
-    return !environment ? NOT_RECORDED : field(environment, "CUDA_VISIBLE_DEVICES") ? YES : NO;
+    return field(cell, "devices_chosen") || field(cell, "environment");
+}
+
+static bool chose_devices(const value *cell)
+{
+    return flag_at(cell, "devices_chosen") ||
+           field(field(cell, "environment"), "CUDA_VISIBLE_DEVICES");
 }
 
 void conditions_compare(const value *one, const value *other, const char *axis, value *differing)
@@ -101,7 +103,8 @@ void conditions_compare(const value *one, const value *other, const char *axis, 
     if (!(axis && same(axis, "toolkit")) &&
         (has_other_toolkit(one, other) || has_other_toolkit(other, one)))
         push_once(differing, "toolkit");
-    if (chose_devices(one) + chose_devices(other) == NO + YES)
+    if (tells_of_devices(one) && tells_of_devices(other) &&
+        chose_devices(one) != chose_devices(other))
         push_once(differing, "CUDA_VISIBLE_DEVICES");
 }
 

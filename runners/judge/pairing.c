@@ -155,8 +155,7 @@ static value *failure_before(const value *to, const value *cells)
         conditions_compare(cell, to, "driver", differences);
         /* One that did not recur in confirming has no rate there to rule out. */
         struct rate rate = rate_of(cell).failures ? rate_of(cell) : overall_rate(cell);
-        if (rate.failures && !length_of(differences) &&
-            !beyond_luck(chance_of_excess(rate, rate_of(to))))
+        if (!length_of(differences) && !beyond_luck(chance_of_excess(rate, rate_of(to))))
             return cell;
     }
     return NULL;

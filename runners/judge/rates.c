@@ -79,17 +79,20 @@ const value *baseline_of(const value *from, const value *to)
     return none_failed && rate_of(from).trials >= rate_of(control).trials ? from : control;
 }
 
+/* The interleaved trials may have shown a kind that the cell's own did not. */
+static struct rate of_new_kinds(const value *to, const char *counter, const value *from,
+                                const value *baseline)
+{
+    struct rate own = count_trials(to, counter, from);
+    struct rate beside = count_trials(to, counter, baseline);
+    return beside.failures < own.failures ? beside : own;
+}
+
 struct excess excess_of(const value *to, const value *from, const value *baseline)
 {
     struct rate before = rate_of(baseline);
     struct rate after = rate_of(to);
-    struct rate novel = count_trials(to, counter_of(to), from);
-    /* The interleaved trials may have shown a kind that the cell's own did not. */
-    struct rate beside = count_trials(to, counter_of(to), baseline);
-    novel = beside.failures < novel.failures ? beside : novel;
-
-    struct rate unseen = count_trials(to, "count", from);
-    beside = count_trials(to, "count", baseline);
+    struct rate novel = of_new_kinds(to, counter_of(to), from, baseline);
 
     double of_all = chance_of_excess(after, before);
     double of_novel = chance_of_excess(novel, (struct rate){0, before.trials});
@@ -104,6 +107,6 @@ struct excess excess_of(const value *to, const value *from, const value *baselin
                       beyond_luck(of_novel),
         .is_graver = outcome_at(to, "verdict") > outcome_at(from, "verdict") &&
                      outcome_at(to, "verdict") > outcome_at(baseline, "verdict"),
-        .unseen = beside.failures < unseen.failures ? beside : unseen,
+        .unseen = of_new_kinds(to, "count", from, baseline),
     };
 }

@@ -108,9 +108,9 @@ static char *rates_sentence(const value *baseline, const value *to)
 }
 
 /* A rare failure may never recur often enough to be confirmed, and only the user can accept it. */
-static bool is_tolerated(const struct question *question, const value *to)
+static bool is_tolerated(const struct question *question, struct rate rate)
 {
-    return rate_bound(overall_rate(to)) <= question->max_rate;
+    return rate_bound(rate) <= question->max_rate;
 }
 
 static void settle_passing(const struct question *question, value *pair)
@@ -120,7 +120,7 @@ static void settle_passing(const struct question *question, value *pair)
     const value *replaced = field(pair, "replaced");
     bool was_news = replaced && (!integer_at(from, "failures") ||
                                  chance_of_excess(rate_of(replaced), rate_of(from)) < 0.5);
-    if (was_news && !is_tolerated(question, to)) {
+    if (was_news && !is_tolerated(question, overall_rate(to))) {
         OWNED char *earlier = cell_rate(replaced);
         OWNED char *later = rate_words(to);
         settle(pair, STATE_SUSPECT,
@@ -170,14 +170,14 @@ static void settle_failing(const struct question *question, value *pair, struct 
         settle(pair, excess.is_new ? STATE_NEW : STATE_WORSE, because);
     } else if (excess.is_graver || excess.chance <= limits.suspected || is_thin) {
         struct rate overall = overall_rate(to);
-        bool is_rare = is_tolerated(question, to);
+        bool is_rare = is_tolerated(question, overall);
         append(&because, ", ", "%s (%" PRId64 " in %" PRId64 " trials in all)",
                is_rare            ? "rarer than --max-rate"
                : excess.confirmed ? "too few trials to tell"
                                   : "not confirmed",
                overall.failures, overall.trials);
         settle(pair, is_rare ? STATE_CLEAN : STATE_SUSPECT, because);
-    } else if (excess.unseen.failures && rate_bound(excess.unseen) > question->max_rate) {
+    } else if (excess.unseen.failures && !is_tolerated(question, excess.unseen)) {
         append(&because, ", ", "and %" PRId64 " in %" PRId64 " trials fail in a new way",
                excess.unseen.failures, excess.unseen.trials);
         set_flag(pair, "has_rare_kind", true);

@@ -18,8 +18,8 @@ include_directories(SYSTEM "${ALLOCMATRIX_LIBRARIES}/include")
 
 file(GLOB sources "${runners}/common/*.c" "${runners}/judge/*.c")
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-foreach(name cell/classify cell/clock cell/sanitizer_log cell/followed cell/loader_log cell/observation cell/proof
-             cell/tree follower/executable follower/maps)
+foreach(name cell/classify cell/clock cell/followed cell/loader_log cell/observation cell/proof
+             cell/sanitizer_log cell/tree follower/executable follower/maps)
   list(APPEND sources "${runners}/${name}.c")
 endforeach()
 add_library(harness STATIC ${sources} input.c)
