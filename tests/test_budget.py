@@ -107,6 +107,15 @@ def test_the_start_of_a_sweep_covers_every_case_and_every_value():
         assert len({plan.matrix.cases[cell.case].starts_cold for cell in block}) == 1
 
 
+def test_a_short_sweep_changes_from_cold_to_warm_once_and_ends_on_its_short_cells():
+    cases = ("first_call/cu_init", "churn/constant_size", "teardown/live_allocations")
+    plan = make_plan(Request(selectors={"case": cases}, exact=True))
+    assert [[cell.case for cell in block] for block in in_blocks(plan)] == [
+        [cases[0]] * 4,
+        [cases[1]] * 4 + [cases[2]] * 4,
+    ]
+
+
 def test_the_fast_screen_is_another_cell_with_another_fingerprint(harness):
     options = ["--case=entry_points/posix_alignment", "--allocator=glibc", "--env=plain"]
     result = harness("run", "--json", *options, "--env=fast-screen")

@@ -7,6 +7,7 @@ import json
 import math
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -27,7 +28,8 @@ CASES = (
 )
 CELLS = ("--exact", *(f"--case={case}" for case in CASES))
 SWEEP = (*CELLS, "--trials=6")
-BARE_JOBS = (4, 8, 16)
+SWEEP_ROUNDS = 3
+BARE_JOBS = [4, 8, 16]
 RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
 RACE_ROUNDS = 4
 
@@ -45,16 +47,41 @@ def _bare_seconds(bench: Bench, processes: list[Process], jobs: int) -> float:
     return seconds
 
 
+def _sweep(bench: Bench, *place: str) -> tuple[float, list[Record]]:
+    # So that the build has seen this plan before the clock starts
+    timed(*LAUNCHER, "run", "--results", bench.scratch, *CELLS, *place, "--budget=1", codes=(0, 3))
+    seconds, cells = bench.run(*SWEEP, *place)
+    return seconds, _passed(cells)
+
+
+def _median(bench: Bench, way: str, times: list[float]) -> float:
+    median = statistics.median(times)
+    bench.note(f"{way}: {median:.1f} s, the median of " + ", ".join(f"{it:.1f}" for it in times))
+    return median
+
+
 def sweeps(bench: Bench) -> None:
+    """In turns, since the driver's speed drifts."""
     if not bench.gpu:
         return bench.note("not run: it needs a GPU")
-    bench.build(*SWEEP)
-    host, cells = bench.run(*SWEEP)
-    processes = processes_of(_passed(cells))
-    bare = {jobs: _bare_seconds(bench, processes, jobs) for jobs in BARE_JOBS}
-    bench.note(f"{len(processes)} trials of {len(cells)} cells: {host:.1f} s")
-    bench.note("bare launcher: " + ", ".join(f"{it:.1f} s at {n} jobs" for n, it in bare.items()))
-    ratio = host / min(bare.values())
+    in_image = (f"--add-platform=image={bench.image}", "--platform=image")
+    on_host, from_bare, in_docker = [], [], []
+    choices = BARE_JOBS
+    for _ in range(SWEEP_ROUNDS):
+        seconds, cells = _sweep(bench)
+        on_host.append(seconds)
+        processes = processes_of(cells)
+        tried = {jobs: _bare_seconds(bench, processes, jobs) for jobs in choices}
+        if len(tried) > 1:
+            bench.note(f"{len(processes)} trials of {len(cells)} cells")
+            bench.note("bare: " + ", ".join(f"{it:.1f} s at {n} jobs" for n, it in tried.items()))
+        choices = [min(tried, key=tried.__getitem__)]
+        from_bare.append(tried[choices[0]])
+        if bench.image:
+            in_docker.append(_sweep(bench, *in_image)[0])
+
+    host = _median(bench, "on the host", on_host)
+    ratio = host / _median(bench, f"bare, at {choices[0]} jobs", from_bare)
     bench.verdict("sweep / bare launcher", f"{ratio:.2f}", "at most 1.10", ratio <= 1.10)
     planned = json.loads(timed(*LAUNCHER, "plan", "--json", *SWEEP).output)["estimated_seconds"]
     error = planned / host - 1
@@ -62,17 +89,12 @@ def sweeps(bench: Bench) -> None:
 
     if not bench.image:
         return bench.note("not run in Docker: it needs --image")
-    in_image = (f"--add-platform=image={bench.image}", "--platform=image")
-    # As on the host, CMake has seen the plan before the clock starts.
-    timed(
-        *LAUNCHER, "run", "--results", bench.scratch, *CELLS, *in_image, "--budget=1", codes=(0, 3)
-    )
-    docker, inside = bench.run(*SWEEP, *in_image)
-    _passed(inside)
-    bench.note(f"in Docker: {docker:.1f} s")
+    docker = _median(bench, "in Docker", in_docker)
     bench.verdict("Docker / host", f"{docker / host:.2f}", "at most 1.15", docker / host <= 1.15)
-    obvious = _one_container_each(bench, processes)
-    bench.note(f"serial CTest, one `docker run` for each trial: {obvious:.1f} s")
+    # They run one at a time, so two trials of each cell tell the time of all.
+    some = processes[: 2 * len(cells)]
+    obvious = _one_container_each(bench, some) * len(processes) / len(some)
+    bench.note(f"serial CTest, one `docker run` a trial: {obvious:.1f} s, from {len(some)} trials")
     gain = obvious / docker
     return bench.verdict("the obvious way / Docker", f"{gain:.1f}", "at least 3", gain >= 3)
 
