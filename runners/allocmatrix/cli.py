@@ -1,6 +1,7 @@
 """The verbs."""
 
 import dataclasses
+import gc
 import json
 import os
 import shlex
@@ -270,6 +271,7 @@ def watch_containers_verb(owner: str, record: Path) -> None:
 
 
 def main() -> NoReturn:
+    gc.freeze()  # or every collection, and the exit, would walk all that the imports made
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code: int | None
     try:

@@ -1,12 +1,13 @@
 """What building needs: CMake, a compiler, glibc 2.28's files, and the harness's libraries."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from allocmatrix.files import write_if_changed
+from allocmatrix.files import ROOT, cache, short_hash, write_if_changed
 from allocmatrix.lock import host_subdir
 from allocmatrix.packages import Store, Wanted
 
@@ -52,11 +53,28 @@ def host_cmake() -> Path | None:
     cmake = shutil.which("cmake")
     if not cmake or not (shutil.which("ninja") or shutil.which("make")):
         return None
+    return next((it.parent for it in (*_behind(Path(cmake)), Path(cmake)) if _is_usable(it)), None)
+
+
+def _behind(cmake: Path) -> list[Path]:
+    """What it starts, if it is a script. pip's takes a fifth of a second for every call."""
+    with contextlib.suppress(OSError), cmake.open("rb") as file:
+        if file.read(2) == b"#!":
+            answer = cache() / "wrappers" / short_hash(str(cmake), str(cmake.stat().st_mtime_ns))
+            if not answer.exists():
+                asking: list[str | Path] = [cmake, "-P", ROOT / "cmake" / "where.cmake"]
+                said = subprocess.run(asking, capture_output=True, check=False).stderr
+                write_if_changed(answer, said.strip())
+            return [Path(os.fsdecode(answer.read_bytes()))]
+    return []
+
+
+def _is_usable(cmake: Path) -> bool:
+    if not (os.path.isfile(cmake) and cmake.with_name("ctest").exists()):
+        return False
     answer = subprocess.run([cmake, "--version"], capture_output=True, text=True, check=False)
-    found = re.search(r"(\d+)\.(\d+)", answer.stdout)
-    folder = Path(cmake).parent
-    new_enough = found and (int(found[1]), int(found[2])) >= OLDEST_CMAKE
-    return folder if new_enough and (folder / "ctest").exists() else None
+    found = re.search(r"version (\d+)\.(\d+)", answer.stdout)
+    return bool(found and (int(found[1]), int(found[2])) >= OLDEST_CMAKE)
 
 
 def cmake_folder(store: Store) -> Path:
