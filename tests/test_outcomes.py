@@ -38,6 +38,7 @@ def frames(entry):
         ("corrupts", "corrupt in run: the data is wrong"),
         ("crashes_loading", "crash SIGILL in load"),
         ("crashes_after_success", "crash SIGSEGV in exit"),
+        ("exits_past_a_fault", "crash SIGSEGV in exit"),
         ("crashes_unwitnessed", "crash SIGSEGV in run"),
         ("child_crashes", "crash SIGABRT in run"),
         ("hangs_in_grandchild", "hang in run"),
@@ -88,6 +89,14 @@ def test_a_missed_stack_comes_from_a_rerun_that_is_not_counted(run):
     assert entry["count"] == 2
 
 
+def test_a_confirming_trial_exits_with_only_its_own_handlers(harness):
+    cell = harness.doubles("launch/shows_handlers", "--confirm-trials=2").cell()
+    assert {it["message"]: (it["count"], it["confirming"]) for it in cell["outcomes"]} == {
+        "SIGSEGV caught, SIGBUS caught": (1, 0),
+        "SIGSEGV default, SIGBUS caught": (2, 2),
+    }
+
+
 def test_a_hang_shows_the_grandchild_and_kills_it(run):
     entry = outcome(run, "hangs_in_grandchild")
     assert any("(wait_for_ever)" in frame for frame in frames(entry))
@@ -114,7 +123,12 @@ def test_the_environment_is_scrubbed_and_recorded(run):
     recorded = run.cell(case="outcome/shows_environment")["environment"]
     assert "hunter2" not in run.out
     assert recorded.items() <= seen.items()
-    assert seen.keys() - recorded.keys() == {"ALLOCMATRIX_TRIAL", "LD_DEBUG", "LD_DEBUG_OUTPUT"}
+    assert seen.keys() - recorded.keys() == {
+        "ALLOCMATRIX_TRIAL",
+        "ALLOCMATRIX_FAULT_NOTE",
+        "LD_DEBUG",
+        "LD_DEBUG_OUTPUT",
+    }
     assert not Path(seen["ALLOCMATRIX_TRIAL"]).exists()
 
 

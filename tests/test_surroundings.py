@@ -10,10 +10,11 @@ import sys
 
 import pytest
 
+from allocmatrix import toolchain
 from allocmatrix.cli import verbs
 from allocmatrix.files import cache as shared_cache
 from allocmatrix.libraries import system_library
-from harness import DOUBLES, ROOT, call, launcher, require
+from harness import DOUBLES, ROOT, call, launcher, require, store
 
 SUITE = "suites: {quick: [{}]}\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(
@@ -119,6 +120,34 @@ def test_there_is_no_colour_and_only_a_terminal_gets_a_progress_bar(harness):
     os.close(ours)
     assert b"\rConfirming" in shown
     assert b"\x1b" not in shown
+
+
+def test_a_trial_keeps_the_callers_session_but_not_its_terminal(harness):
+    command = list(map(str, harness.command("run", *DOUBLES, "--case=launch/keeps_the_session")))
+    ours, theirs = pty.openpty()
+    # setsid makes its standard input the controlling terminal.
+    checked = ["setsid", "--ctty", "--wait", "sh", "-c", ': < /dev/tty && exec "$@"', "sh"]
+    done = subprocess.run([*checked, *command], stdin=theirs, capture_output=True, check=False)
+    os.close(ours)
+    os.close(theirs)
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_script_that_starts_cmake_is_asked_once_and_then_passed_over(harness, monkeypatch):
+    real = toolchain.cmake_folder(store())
+    calls = harness.folder / "calls"
+    script = f'#!/bin/sh\necho >> "{calls}"\nexec "{real}/cmake" "$@"\n'
+    for name in ("cmake", "ctest", "make"):
+        harness.write(f"bin/{name}", script).chmod(0o755)
+    monkeypatch.setenv("PATH", str(harness.folder / "bin"))
+    monkeypatch.setenv("ALLOCMATRIX_CACHE", str(harness.folder / "cache"))
+    for _ in range(2):
+        assert toolchain.host_cmake().resolve() == (real / "cmake").resolve().parent
+    assert calls.read_text() == "\n"
+
+    (answer,) = (harness.folder / "cache" / "wrappers").iterdir()
+    answer.write_text("/since/removed/cmake")
+    assert toolchain.host_cmake() == harness.folder / "bin"
 
 
 @pytest.mark.beside

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -46,9 +47,8 @@ void child_forget_caller(int keep)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
 }
 
-void child_detach(int output, int errors, int keep)
+void child_connect(int output, int errors, int keep)
 {
-    setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int nothing = open("/dev/null", O_RDONLY);
     if (nothing >= 0)
@@ -56,4 +56,20 @@ void child_detach(int output, int errors, int keep)
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
     child_forget_caller(keep);
+}
+
+void child_detach(int output, int errors, int keep)
+{
+    setsid();
+    child_connect(output, errors, keep);
+}
+
+void child_leave_terminal(void)
+{
+    setpgid(0, 0);
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK);
+    if (terminal < 0)
+        return;
+    ioctl(terminal, TIOCNOTTY);
+    close(terminal);
 }

@@ -127,6 +127,20 @@ static void resume(pid_t process)
     kill(process, SIGCONT);
 }
 
+static bool is_ignored(const struct observation *seen, pid_t process)
+{
+    return process != seen->pid && followed_ignores_process(&seen->followed, process);
+}
+
+bool observation_add_fault(struct observation *seen, struct fault fault)
+{
+    if (!is_fault(fault.signal) || seen->fatal_signal || is_ignored(seen, fault.process))
+        return false;
+    seen->in_child = fault.process != seen->pid;
+    seen->fatal_signal = fault.signal;
+    return true;
+}
+
 pid_t observation_add_report(struct observation *seen, char *line)
 {
     const char *kind = next_field(&line);
@@ -136,15 +150,10 @@ pid_t observation_add_report(struct observation *seen, char *line)
         /* To kill(), 0 is the supervisor's whole group. */
         if (!process)
             return 0;
-        if (process != seen->pid && followed_ignores_process(&seen->followed, process)) {
+        if (is_ignored(seen, process))
             resume(process);
-            return 0;
-        }
-        if (seen->fatal_signal)
-            return 0;
-        seen->in_child = process != seen->pid;
-        seen->fatal_signal = next_number(&line);
-        return thread;
+        return observation_add_fault(seen, (struct fault){process, next_number(&line)}) ? thread
+                                                                                        : 0;
     }
     if (followed_add_report(&seen->followed, kind, line))
         return 0;

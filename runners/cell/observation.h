@@ -2,6 +2,7 @@
 #pragma once
 
 #include "followed.h"
+#include "protocol.h"
 
 #include <sys/types.h>
 
@@ -50,6 +51,9 @@ void observation_add_ending(struct observation *seen, pid_t process, int status)
 /* Sets the result, unless there is one. */
 void observation_give_up(struct observation *seen, const char *outcome, const char *code,
                          const char *message);
+
+/* Takes in a fatal signal that the witness saw. False if it is not the first that counts. */
+bool observation_add_fault(struct observation *seen, struct fault fault);
 
 /* Takes in one line of protocol.h. Returns the thread that waits on a fatal signal, or 0. */
 pid_t observation_add_report(struct observation *seen, char *line);

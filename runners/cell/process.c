@@ -35,9 +35,16 @@ __attribute__((noreturn)) static void become_trial(const struct watch *watch, in
     char **arguments = argument_vector(launch->arguments);
     child_set_environment(launch->environment);
     setenv(TRIAL_VARIABLE, watch->folder, 1);
-    if (!launch->is_workload)
+    fault_note_announce(&watch->note);
+    if (launch->has_bare_exit)
+        setenv(BARE_EXIT_VARIABLE, "1", 1);
+    if (launch->is_workload) {
+        setsid();
+    } else {
         loader_log_request(watch->folder);
-    child_detach(output, errors, watch->reports);
+        child_leave_terminal();
+    }
+    child_connect(output, errors, watch->reports);
     const char *folder = launch->is_workload ? launch->folder : watch->folder;
     bool placed = !*folder || chdir(folder) == 0;
     char path[PATH_MAX];
@@ -105,6 +112,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
         .server = launch->server ? &server : NULL,
         .reports = trial_folder_listen(folder),
         .signals = signals,
+        .note = fault_note_new(),
         .block = block,
     };
 
@@ -125,6 +133,7 @@ void process_observe(const struct launch *launch, struct observation *seen)
     if (!tree_kill())
         fprintf(stderr, "allocmatrix: a process below %d survives SIGKILL\n", seen->pid);
     watch_drain(&watch);
+    observation_add_fault(seen, fault_note_take(&watch.note));
     observation_add_files(seen, folder);
     seen->output_hash = watch.hasher ? hasher_finish(watch.hasher) : NULL;
     if (launch->server)

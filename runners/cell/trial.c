@@ -22,6 +22,7 @@ struct trial {
     int device;
     int64_t seed;
     bool traced;
+    bool confirming;
 };
 
 static double timeout_of(const struct trial *trial)
@@ -46,6 +47,8 @@ static value *observe(const struct trial *trial, value *environment, struct obse
         launch.arguments = arguments;
         launch.environment = environment;
         launch.through_tool = field(cell, "sanitizer");
+        /* Rates come from these trials, so their exits race as they would with no harness. */
+        launch.has_bare_exit = trial->confirming && !launch.through_tool;
         process_observe(&launch, seen);
     }
 
@@ -119,7 +122,7 @@ static void add_evidence(value *entry, const struct observation *seen, int64_t s
         set_text(entry, "log", log);
 }
 
-static value *run_trial(const struct trial *trial, bool confirming)
+static value *run_trial(const struct trial *trial)
 {
     value *record = describe_cell(trial->run, trial->cell, trial->device);
     if (field(record, "verdict"))
@@ -130,7 +133,7 @@ static value *run_trial(const struct trial *trial, bool confirming)
     value *entry = final_signature(trial, observed);
     enum outcome outcome = outcome_at(entry, "outcome");
     set_integer(entry, "count", 1);
-    set_integer(entry, "confirming", confirming);
+    set_integer(entry, "confirming", trial->confirming);
     if (outcome >= OUTCOME_INVALID)
         add_evidence(entry, &seen, trial->seed);
     push(list_at(record, "outcomes"), entry);
@@ -165,14 +168,14 @@ static void check_refusal(const struct run *run, const value *cell, value *recor
 
 value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    struct trial trial = {run, cell, device, seed, false};
+    struct trial trial = {.run = run, .cell = cell, .device = device, .seed = seed};
     value *record = describe_cell(run, cell, device);
     settings_check(run, cell, record);
     if (field(cell, "workload") && !field(record, "verdict"))
         check_refusal(run, cell, record);
     if (field(record, "verdict"))
         return record;
-    HELD value *first = run_trial(&trial, false);
+    HELD value *first = run_trial(&trial);
     cell_add(record, first);
     /* What is missing or refused now will not be there in the next trial. */
     if (has_text(record, "verdict", "skip"))
@@ -194,15 +197,15 @@ value *trials_screening(const struct run *run, const value *cell, int device, in
         if (last)
             return record;
         trial.seed++;
-        HELD value *more = run_trial(&trial, false);
+        HELD value *more = run_trial(&trial);
         cell_add(record, more);
     }
 }
 
 value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    struct trial trial = {run, cell, device, seed, false};
-    value *record = run_trial(&trial, true);
+    struct trial trial = {run, cell, device, seed, .confirming = true};
+    value *record = run_trial(&trial);
     if (has_text(record, "verdict", "hang"))
         blames_gpu(&trial, record);
     return record;
@@ -212,7 +215,7 @@ value *reference_output(const struct run *run, const value *cell, int device)
 {
     HELD value *control =
         run_cell(run, text_at(cell, field(cell, "glibc_control") ? "glibc_control" : "id"));
-    struct trial trial = {run, control, device, 0, false};
+    struct trial trial = {.run = run, .cell = control, .device = device};
     value *reference = new_object();
     for (int turn = 0; turn < REFERENCE_RUNS && !field(reference, "problem"); turn++) {
         struct observation seen;
@@ -230,12 +233,14 @@ value *reference_output(const struct run *run, const value *cell, int device)
 
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry)
 {
-    struct trial trial = {run, cell, device, integer_at(entry, "seed"), true};
+    struct trial trial = {run, cell, device, .seed = integer_at(entry, "seed")};
     HELD value *record = describe_cell(run, cell, device);
     value *stacks = NULL;
     /* The sanitizer traces its target too. */
     int limit = faults_gpu(cell) || field(cell, "sanitizer") ? 0 : RERUN_LIMIT;
     for (int rerun = 0; !stacks && rerun < limit; rerun++) {
+        /* Tracing hides a race with the exit, of which the witness may still get a stack. */
+        trial.traced = !has_text(entry, "phase", "exit") || rerun % 2;
         struct observation seen;
         HELD value *again = observe(&trial, field(record, "environment"), &seen);
         if (has_text(again, "signature", text_at(entry, "signature")) && length_of(seen.stacks))

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "fault_note.h"
 #include "process.h"
 #include "protocol.h"
 
@@ -18,6 +19,7 @@ struct watch {
     struct server *server;
     int reports;
     int signals;
+    struct shared_note note;
     char *block;
     char line[REPORT_LIMIT + 1];
     size_t line_length;

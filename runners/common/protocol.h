@@ -21,15 +21,35 @@
  *
  * The iteration counter is a file of its own, rewritten in place, so that it outlives a crash
  * without waking the supervisor on every iteration.
+ *
+ * Another thread's exit can end a process before its `fatal` line is out. So the witness first
+ * writes the fault note, which is System V shared memory whose id is in FAULT_NOTE_VARIABLE.
  */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define TRIAL_VARIABLE "ALLOCMATRIX_TRIAL"
 #define TRIAL_REPORTS "reports"
 #define TRIAL_ITERATIONS "iterations"
+
+#define FAULT_NOTE_VARIABLE "ALLOCMATRIX_FAULT_NOTE"
+#define FAULT_NOTE_MAGIC UINT64_C(0x616c6c6f636d6174)
+
+struct fault {
+    int process;
+    int signal; /* written last; 0 if there was none */
+};
+
+struct fault_note {
+    uint64_t magic;
+    struct fault fault;
+};
+
+/* If this is set, a case removes the witness's handlers before its exit. */
+#define BARE_EXIT_VARIABLE "ALLOCMATRIX_BARE_EXIT"
 
 /* The allocator's settings, as lines of NAME=VALUE, which no process of a workload may change. */
 #define SETTINGS_VARIABLE "ALLOCMATRIX_SETTINGS"

@@ -26,14 +26,6 @@ void *next_function(enum wrapped function)
     return functions[function];
 }
 
-const char *variable_in(char *const *environment, const char *prefix)
-{
-    for (; environment && *environment; environment++)
-        if (strncmp(*environment, prefix, strlen(prefix)) == 0)
-            return *environment + strlen(prefix);
-    return NULL;
-}
-
 /* A launch script may export settings of its own. */
 static void find_lost_setting(char *const *environment)
 {

@@ -35,9 +35,6 @@ void report_driver(pid_t owner);
  */
 void report_own_driver(void);
 
-/* The value after `prefix`, which is "NAME=", or NULL. */
-const char *variable_in(char *const *environment, const char *prefix);
-
 void remember_witness(void);
 
 #pragma GCC visibility pop

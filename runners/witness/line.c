@@ -11,18 +11,23 @@
 
 static char reports_path[PATH_MAX];
 
+const char *variable_in(char *const *environment, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, prefix, length) == 0)
+            return *environment + length;
+    return NULL;
+}
+
 bool find_supervisor(char *const *environment)
 {
-    static const char prefix[] = TRIAL_VARIABLE "=";
     static const char suffix[] = "/" TRIAL_REPORTS;
-    for (; environment && *environment; environment++) {
-        if (strncmp(*environment, prefix, sizeof prefix - 1) != 0 ||
-            strlen(*environment) + sizeof suffix > sizeof reports_path)
-            continue;
-        memcpy(stpcpy(reports_path, *environment + sizeof prefix - 1), suffix, sizeof suffix);
-        return true;
-    }
-    return false;
+    const char *folder = variable_in(environment, TRIAL_VARIABLE "=");
+    if (!folder || strlen(folder) + sizeof suffix > sizeof reports_path)
+        return false;
+    memcpy(stpcpy(reports_path, folder), suffix, sizeof suffix);
+    return true;
 }
 
 void add_text(struct line *line, const char *text)

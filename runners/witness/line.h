@@ -13,6 +13,9 @@ struct line {
     size_t length;
 };
 
+/* What follows `prefix`, which is "NAME=", or NULL. */
+const char *variable_in(char *const *environment, const char *prefix);
+
 /* False if this process is no part of a trial. */
 bool find_supervisor(char *const *environment);
 
