@@ -14,12 +14,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "runners"))
 
-from measures import overhead, scale, start_up, sweeps
+from measures import overhead, races, scale, start_up, sweeps
 from measures.bench import Bench
 
 MEASURES = {
     "sweeps": sweeps.sweeps,
-    "crash-rate": sweeps.crash_rate,
+    "crash-rate": races.crash_rate,
+    "tight-race": races.tight_race,
     "fast-screen": sweeps.fast_screen,
     "estimate": start_up.estimate,
     "second-run": start_up.second_run,

@@ -59,11 +59,16 @@ class Process:
     words: list[str]
 
 
+def planned_cells() -> dict[str, Record]:
+    """Those of the last run, by id."""
+    lines = (build_folder() / "stage" / "plan.jsonl").read_text().splitlines()[1:]
+    return {cell["id"]: cell for cell in map(json.loads, lines)}
+
+
 def processes_of(cells: Iterable[Record]) -> list[Process]:
     """Those of the last run's trials, without the witness: every cell's first, then the second."""
     stage = build_folder() / "stage"
-    lines = map(json.loads, (stage / "plan.jsonl").read_text().splitlines()[1:])
-    programs = {line["id"]: str(stage / line["program"]) for line in lines}
+    programs = {key: str(stage / cell["program"]) for key, cell in planned_cells().items()}
     trials = []
     for cell in cells:
         preloads = cell["environment"]["LD_PRELOAD"].split(":")[:-1]
@@ -92,6 +97,15 @@ class Bench:
             *LAUNCHER, "run", "--json", "--results", self.records, *options, codes=(0, 1)
         )
         return timing.seconds, json.loads(timing.output)["cells"]
+
+    def matrix_of(self, case: str, cells: int) -> Path:
+        """So many cells of one of the benchmark's own cases."""
+        lines = ["test-double: true", f"cases: {json.dumps(str(HERE / 'cases'))}", "envs:"]
+        lines += [f"  e{number}: {{NUMBER: {number}}}" for number in range(cells)]
+        lines += [f"defaults: {{case: {case}, env: e*}}", "suites: {quick: [{}]}"]
+        path = self.scratch / "own.yaml"
+        path.write_text("\n".join(lines))
+        return path
 
     def build(self, *options: str | Path) -> None:
         timed(*LAUNCHER, "bundle", "--output", self.scratch / "unused.tar", *options)

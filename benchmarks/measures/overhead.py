@@ -12,17 +12,8 @@ from measures.bench import HERE, Bench, processes_of, timed
 TRIALS, CELLS, REPEATS = 2000, 1000, 3
 
 
-def _matrix(bench: Bench, cells: int) -> Path:
-    lines = ["test-double: true", f"cases: {json.dumps(str(HERE / 'cases'))}", "envs:"]
-    lines += [f"  e{number}: {{NUMBER: {number}}}" for number in range(cells)]
-    lines += ["suites: {quick: [{env: e*}]}"]
-    path = bench.scratch / "trivial.yaml"
-    path.write_text("\n".join(lines))
-    return path
-
-
 def one_more_trial(bench: Bench) -> None:
-    options = ("--matrix", _matrix(bench, 1))
+    options = ("--matrix", bench.matrix_of("trivial/returns", 1))
     bench.build(*options)
     ours, theirs = [], []
     for _ in range(REPEATS):
@@ -40,7 +31,7 @@ def one_more_trial(bench: Bench) -> None:
 
 
 def thousand_cells(bench: Bench) -> None:
-    options = ("--matrix", _matrix(bench, CELLS))
+    options = ("--matrix", bench.matrix_of("trivial/returns", CELLS))
     bench.build(*options)
     reframe = environment_for("benchmark").with_name("reframe")
     listing = bench.scratch / "processes.json"

@@ -1,16 +1,11 @@
-"""The measures that need a GPU."""
+"""The time of sweeps on a GPU."""
 
-import contextlib
 import glob
-import itertools
 import json
-import math
 import os
 import shutil
 import statistics
-import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from measures.bench import LAUNCHER, Bench, Process, Record, build_folder, processes_of, timed
@@ -30,8 +25,6 @@ CELLS = ("--exact", *(f"--case={case}" for case in CASES))
 SWEEP = (*CELLS, "--trials=6")
 SWEEP_ROUNDS = 3
 BARE_JOBS = [4, 8, 16]
-RACE = ("--exact", "--case=teardown/busy_threads", "--trials=6", "--confirm-trials=0")
-RACE_ROUNDS = 4
 
 
 def _passed(cells: list[Record]) -> list[Record]:
@@ -117,51 +110,6 @@ def _one_container_each(bench: Bench, processes: list[Process]) -> float:
             words = [*common, *variables, str(bench.image), *process.words]
             tests.write(f"add_test(trial-{number} {' '.join(f'[[{it}]]' for it in words)})\n")
     return timed(shutil.which("ctest") or "ctest", "--test-dir", folder).seconds
-
-
-@contextlib.contextmanager
-def _gpu_kept(like: Process) -> Iterator[None]:
-    command = [str(build_folder() / "stage" / "bin" / "allocmatrix-probe"), "keep", "0"]
-    env = {name: text for name, text in like.environment.items() if name != "LD_PRELOAD"}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env) as keeper:
-        if not (keeper.stdout and keeper.stdout.read(1)):
-            sys.exit("the GPU could not be kept initialised")
-        yield
-
-
-def crash_rate(bench: Bench) -> None:
-    """In turns, and in another order each round, since the rate of a race drifts."""
-    if not bench.gpu:
-        return bench.note("not run: it needs a GPU")
-    ways = list(itertools.product(("supervised", "bare"), ("with the keeper", "with none")))
-    crashes: dict[tuple[str, str], list[bool]] = {way: [] for way in ways}
-    processes: list[Process] = []
-    for turn in range(RACE_ROUNDS):
-        for launcher, keeper in ways[turn % 4 :] + ways[: turn % 4]:
-            is_kept = keeper == "with the keeper"
-            if launcher == "bare":
-                with _gpu_kept(processes[0]) if is_kept else contextlib.nullcontext():
-                    found = [code < 0 for code in bench.bare(processes, 4)[1]]
-            else:
-                cells = bench.run(*RACE, *["--no-keeper"] * (not is_kept))[1]
-                processes = processes_of(cells)
-                outcomes = (it for cell in cells for it in cell["outcomes"])
-                found = [it["outcome"] == "crash" for it in outcomes for _ in range(it["count"])]
-            crashes[launcher, keeper] += found
-    for way, found in crashes.items():
-        bench.note(f"{', '.join(way)}: {sum(found)}/{len(found)} crash at the exit")
-    counts = list(crashes.values())
-    _compare(bench, "supervised less bare", counts[0] + counts[1], counts[2] + counts[3])
-    return _compare(bench, "the keeper less none", counts[0] + counts[2], counts[1] + counts[3])
-
-
-def _compare(bench: Bench, measure: str, one: list[bool], other: list[bool]) -> None:
-    rate = sum(one + other) / len(one + other)
-    error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(one) + 1 / len(other)))
-    gap = sum(one) / len(one) - sum(other) / len(other)
-    target = f"some crash, and within {error:.1%}, the sampling error at 95%"
-    bench.verdict(measure, f"{gap:+.1%}", target, rate > 0 and abs(gap) <= error)
 
 
 def fast_screen(bench: Bench) -> None:
