@@ -89,14 +89,6 @@ def test_a_missed_stack_comes_from_a_rerun_that_is_not_counted(run):
     assert entry["count"] == 2
 
 
-def test_a_confirming_trial_exits_with_only_its_own_handlers(harness):
-    cell = harness.doubles("launch/shows_handlers", "--confirm-trials=2").cell()
-    assert {it["message"]: (it["count"], it["confirming"]) for it in cell["outcomes"]} == {
-        "SIGSEGV caught, SIGBUS caught": (1, 0),
-        "SIGSEGV default, SIGBUS caught": (2, 2),
-    }
-
-
 def test_a_hang_shows_the_grandchild_and_kills_it(run):
     entry = outcome(run, "hangs_in_grandchild")
     assert any("(wait_for_ever)" in frame for frame in frames(entry))

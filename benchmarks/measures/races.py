@@ -7,7 +7,6 @@ import random
 import resource
 import subprocess
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,16 +15,14 @@ from pathlib import Path
 from measures.bench import Bench, Process, Record, build_folder, planned_cells, processes_of
 
 ONCE = ("--exact", "--trials=1", "--confirm-trials=0")
-# A screening trial that fails also has the GPU examined, so there are fewer of those.
-WAYS = ("bare", "confirm", "bare", "confirm", "screen")
 ROUNDS, TRIALS_A_ROUND, JOBS = 10, 80, 4
 
-Crashes = dict[str, list[bool]]
+Trial = tuple[bool, bool]  # whether it was supervised, and whether it crashed
 
 
 @dataclass
 class Race:
-    """Its ways are mixed trial by trial, since the rate drifts and depends on the host's load."""
+    """Supervised and bare trials are mixed, since the rate drifts and depends on the load."""
 
     header: Record
     cells: list[tuple[Record, Process]]
@@ -40,53 +37,39 @@ class Race:
         ours = (planned[cell["id"]] for cell in cells)
         return cls(header, list(zip(ours, processes_of(cells), strict=True)))
 
-    def round(self) -> Crashes:
-        turns = [(way, *cell) for way in WAYS for cell in self.cells]
+    def round(self) -> list[Trial]:
+        turns = [(supervised, *cell) for supervised in (True, False) for cell in self.cells]
         turns *= TRIALS_A_ROUND // len(turns)
         random.shuffle(turns)
-        found: Crashes = defaultdict(list)
         with ThreadPoolExecutor(JOBS) as pool:
-            endings = pool.map(lambda turn: self._crashes(*turn), turns)
-            for (way, _, _), crashed in zip(turns, endings, strict=True):
-                found[way].append(crashed)
-        return found
+            return list(pool.map(lambda turn: (turn[0], self._crashes(*turn)), turns))
 
-    def _crashes(self, way: str, cell: Record, process: Process) -> bool:
-        if way == "bare":
+    def _crashes(self, supervised: bool, cell: Record, process: Process) -> bool:
+        if not supervised:
             nowhere = subprocess.DEVNULL
             return subprocess.call(process.words, env=process.environment, stderr=nowhere) < 0
         # The call that runs a trial in a container
-        request = json.dumps({"step": way, "cell": cell, "header": self.header})
+        request = json.dumps({"step": "confirm", "cell": cell, "header": self.header})
         supervisor = build_folder() / "stage" / "bin" / "allocmatrix-cell"
         record = json.loads(subprocess.check_output([supervisor, "answer"], input=request.encode()))
-        if record["verdict"] not in ("pass", "crash") or "sickness" in record:
+        if record["verdict"] not in ("pass", "crash"):
             sys.exit(f"a trial of the race went wrong: {record}")
         return bool(record["verdict"] == "crash")
 
 
-def _gap(one: list[bool], other: list[bool]) -> tuple[float, float]:
-    """Between the rates, and its sampling error at 95%."""
+def _match(bench: Bench, measure: str, one: list[bool], other: list[bool]) -> None:
     rate = sum(one + other) / len(one + other)
     error = 1.96 * math.sqrt(rate * (1 - rate) * (1 / len(one) + 1 / len(other)))
-    return sum(one) / len(one) - sum(other) / len(other), error
-
-
-def _match(bench: Bench, measure: str, one: list[bool], other: list[bool]) -> None:
-    gap, error = _gap(one, other)
+    gap = sum(one) / len(one) - sum(other) / len(other)
     found = f"{sum(one)}/{len(one)} and {sum(other)}/{len(other)}: {gap:+.1%}"
     target = f"some crash, and within {error:.1%}, the sampling error at 95%"
-    bench.verdict(measure, found, target, any(other) and abs(gap) <= error)
+    bench.verdict(measure, found, target, rate > 0 and abs(gap) <= error)
 
 
-def _against_bare(bench: Bench, rounds: list[Crashes]) -> None:
-    bare, confirm, screen = (
-        [it for found in rounds for it in found[way]] for way in ("bare", "confirm", "screen")
-    )
-    _match(bench, "confirming trials and bare ones", confirm, bare)
-    gap, error = _gap(screen, bare)
-    bench.note(
-        f"screening trials: {sum(screen)}/{len(screen)}: {gap:+.1%}, give or take {error:.1%}"
-    )
+def _against_bare(bench: Bench, trials: list[Trial]) -> None:
+    ours = [crashed for supervised, crashed in trials if supervised]
+    bare = [crashed for supervised, crashed in trials if not supervised]
+    _match(bench, "crashes, supervised and bare", ours, bare)
 
 
 @contextlib.contextmanager
@@ -104,19 +87,17 @@ def crash_rate(bench: Bench) -> None:
     if not bench.gpu:
         return bench.note("not run: it needs a GPU")
     race = Race.of(bench, "--case=teardown/busy_threads")
-    kept, unkept = [], []
+    kept: list[Trial] = []
+    unkept: list[Trial] = []
     for _ in range(ROUNDS // 2):
         with _gpu_kept(race.cells[0][1]):
-            kept.append(race.round())
-        unkept.append(race.round())
+            kept += race.round()
+        unkept += race.round()
     _against_bare(bench, kept + unkept)
-    one, other = (
-        [it for found in rounds for way in found.values() for it in way]
-        for rounds in (kept, unkept)
-    )
+    one, other = ([crashed for _, crashed in trials] for trials in (kept, unkept))
     return _match(bench, "with the keeper and with none", one, other)
 
 
 def tight_race(bench: Bench) -> None:
     race = Race.of(bench, "--matrix", bench.matrix_of("race/unmaps_at_exit", 1))
-    _against_bare(bench, [race.round() for _ in range(3 * ROUNDS)])
+    _against_bare(bench, [it for _ in range(3 * ROUNDS) for it in race.round()])

@@ -115,6 +115,6 @@ int main(int count, char **arguments)
     case_report("phase\trun");
     case_run();
     case_metric("address_space_kib", case_status_kib("VmPeak"));
-    case_report_exit();
+    case_report("phase\texit");
     return 0;
 }

@@ -3,13 +3,11 @@
 #include "case.h"
 #include "protocol.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static int open_in_trial(const char *name, int flags)
@@ -60,28 +58,6 @@ void case_report_iterations(long count)
     int length = snprintf(digits, sizeof digits, "%ld", count);
     if (counter >= 0 && pwrite(counter, digits, (size_t)length, 0) < 0)
         counter = -1;
-}
-
-static void remove_witness_handlers(void)
-{
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        Dl_info found;
-        if (is_fault(number) && sigaction(number, NULL, &action) == 0 &&
-            dladdr((void *)action.sa_handler, &found) && strstr(found.dli_fname, WITNESS_FILE))
-            signal(number, SIG_DFL);
-    }
-    /* With a limit of 0, the kernel would still start the host's crash reporter. */
-    struct rlimit core;
-    if (getrlimit(RLIMIT_CORE, &core) == 0)
-        setrlimit(RLIMIT_CORE, &(struct rlimit){1, core.rlim_max});
-}
-
-void case_report_exit(void)
-{
-    if (getenv(BARE_EXIT_VARIABLE))
-        remove_witness_handlers();
-    case_report("phase\texit");
 }
 
 void case_metric(const char *name, double number)

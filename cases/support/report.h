@@ -5,5 +5,3 @@
 __attribute__((format(printf, 1, 2))) void case_report(const char *pattern, ...);
 
 void case_report_iterations(long count);
-
-void case_report_exit(void);

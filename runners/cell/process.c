@@ -36,8 +36,6 @@ __attribute__((noreturn)) static void become_trial(const struct watch *watch, in
     child_set_environment(launch->environment);
     setenv(TRIAL_VARIABLE, watch->folder, 1);
     fault_note_announce(&watch->note);
-    if (launch->has_bare_exit)
-        setenv(BARE_EXIT_VARIABLE, "1", 1);
     if (launch->is_workload) {
         setsid();
     } else {

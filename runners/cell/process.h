@@ -12,7 +12,6 @@ struct launch {
     bool through_tool; /* the case is not the process that is started, but one below it */
     /* Tracing hides races, so it is only for an uncounted rerun that fetches a missing stack. */
     bool traced;
-    bool has_bare_exit; /* see BARE_EXIT_VARIABLE */
 
     /* A user's program, which is found by PATH and has the follower for its proof. */
     bool is_workload;

@@ -22,7 +22,6 @@ struct trial {
     int device;
     int64_t seed;
     bool traced;
-    bool confirming;
 };
 
 static double timeout_of(const struct trial *trial)
@@ -47,8 +46,6 @@ static value *observe(const struct trial *trial, value *environment, struct obse
         launch.arguments = arguments;
         launch.environment = environment;
         launch.through_tool = field(cell, "sanitizer");
-        /* Rates come from these trials, so their exits race as they would with no harness. */
-        launch.has_bare_exit = trial->confirming && !launch.through_tool;
         process_observe(&launch, seen);
     }
 
@@ -122,7 +119,7 @@ static void add_evidence(value *entry, const struct observation *seen, int64_t s
         set_text(entry, "log", log);
 }
 
-static value *run_trial(const struct trial *trial)
+static value *run_trial(const struct trial *trial, bool confirming)
 {
     value *record = describe_cell(trial->run, trial->cell, trial->device);
     if (field(record, "verdict"))
@@ -133,7 +130,7 @@ static value *run_trial(const struct trial *trial)
     value *entry = final_signature(trial, observed);
     enum outcome outcome = outcome_at(entry, "outcome");
     set_integer(entry, "count", 1);
-    set_integer(entry, "confirming", trial->confirming);
+    set_integer(entry, "confirming", confirming);
     if (outcome >= OUTCOME_INVALID)
         add_evidence(entry, &seen, trial->seed);
     push(list_at(record, "outcomes"), entry);
@@ -168,14 +165,14 @@ static void check_refusal(const struct run *run, const value *cell, value *recor
 
 value *trials_screening(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    struct trial trial = {.run = run, .cell = cell, .device = device, .seed = seed};
+    struct trial trial = {run, cell, device, seed, false};
     value *record = describe_cell(run, cell, device);
     settings_check(run, cell, record);
     if (field(cell, "workload") && !field(record, "verdict"))
         check_refusal(run, cell, record);
     if (field(record, "verdict"))
         return record;
-    HELD value *first = run_trial(&trial);
+    HELD value *first = run_trial(&trial, false);
     cell_add(record, first);
     /* What is missing or refused now will not be there in the next trial. */
     if (has_text(record, "verdict", "skip"))
@@ -197,15 +194,15 @@ value *trials_screening(const struct run *run, const value *cell, int device, in
         if (last)
             return record;
         trial.seed++;
-        HELD value *more = run_trial(&trial);
+        HELD value *more = run_trial(&trial, false);
         cell_add(record, more);
     }
 }
 
 value *trial_confirming(const struct run *run, const value *cell, int device, int64_t seed)
 {
-    struct trial trial = {run, cell, device, seed, .confirming = true};
-    value *record = run_trial(&trial);
+    struct trial trial = {run, cell, device, seed, false};
+    value *record = run_trial(&trial, true);
     if (has_text(record, "verdict", "hang"))
         blames_gpu(&trial, record);
     return record;
@@ -215,7 +212,7 @@ value *reference_output(const struct run *run, const value *cell, int device)
 {
     HELD value *control =
         run_cell(run, text_at(cell, field(cell, "glibc_control") ? "glibc_control" : "id"));
-    struct trial trial = {.run = run, .cell = control, .device = device};
+    struct trial trial = {run, control, device, 0, false};
     value *reference = new_object();
     for (int turn = 0; turn < REFERENCE_RUNS && !field(reference, "problem"); turn++) {
         struct observation seen;
@@ -233,7 +230,7 @@ value *reference_output(const struct run *run, const value *cell, int device)
 
 value *stacks_by_rerun(const struct run *run, const value *cell, int device, const value *entry)
 {
-    struct trial trial = {run, cell, device, .seed = integer_at(entry, "seed")};
+    struct trial trial = {run, cell, device, integer_at(entry, "seed"), true};
     HELD value *record = describe_cell(run, cell, device);
     value *stacks = NULL;
     /* The sanitizer traces its target too. */

@@ -48,9 +48,6 @@ struct fault_note {
     struct fault fault;
 };
 
-/* If this is set, a case removes the witness's handlers before its exit. */
-#define BARE_EXIT_VARIABLE "ALLOCMATRIX_BARE_EXIT"
-
 /* The allocator's settings, as lines of NAME=VALUE, which no process of a workload may change. */
 #define SETTINGS_VARIABLE "ALLOCMATRIX_SETTINGS"
 #define WITNESS_FILE "liballocmatrix-witness.so"
