@@ -117,7 +117,6 @@ def test_the_environment_is_scrubbed_and_recorded(run):
     assert recorded.items() <= seen.items()
     assert seen.keys() - recorded.keys() == {
         "ALLOCMATRIX_TRIAL",
-        "ALLOCMATRIX_FAULT_NOTE",
         "LD_DEBUG",
         "LD_DEBUG_OUTPUT",
     }

@@ -133,10 +133,10 @@ def test_a_trial_keeps_the_callers_session_but_not_its_terminal(harness):
     assert done.returncode == 0, done.stdout
 
 
-def test_a_script_that_starts_cmake_is_asked_once_and_then_passed_over(harness, monkeypatch):
+def test_pips_script_for_cmake_is_asked_once_and_then_passed_over(harness, monkeypatch):
     real = toolchain.cmake_folder(store())
     calls = harness.folder / "calls"
-    script = f'#!/bin/sh\necho >> "{calls}"\nexec "{real}/cmake" "$@"\n'
+    script = f'#!/bin/sh\necho >> "{calls}"\nexec "{real}/cmake" "$@"\nfrom cmake import cmake\n'
     for name in ("cmake", "ctest", "make"):
         harness.write(f"bin/{name}", script).chmod(0o755)
     monkeypatch.setenv("PATH", str(harness.folder / "bin"))

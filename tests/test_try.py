@@ -65,8 +65,7 @@ def test_the_program_gets_its_arguments_folder_and_environment(harness):
     assert result.code == 0, result.out
     assert (arguments, folder) == (words, str(harness.folder))
     assert environment.pop("LD_LIBRARY_PATH").endswith(":/hunter4")
-    for added in ("LD_PRELOAD", "ALLOCMATRIX_TRIAL", "ALLOCMATRIX_FAULT_NOTE"):
-        del environment[added]
+    del environment["LD_PRELOAD"], environment["ALLOCMATRIX_TRIAL"]
     assert environment == own
     assert "since each cell decides them: MALLOC_ARENA_MAX\n" in result.out
     assert "hunter" not in harness.record().read_text()

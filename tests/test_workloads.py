@@ -54,6 +54,16 @@ WORKLOADS = {
     "ends-group": (program("ends_group"), "pass"),
     "helpers-fail": (program("helpers_fail"), "pass"),
     "restores-handler": (program("restores_handler"), "pass"),
+    "sees-default-handler": (program("sees_default_handler"), "pass"),
+    "leaves-workers": (program("leaves_workers"), "pass"),
+    "ignored-fork": (
+        {"command": ["bash", "-c", f"{LOAD}; (kill -ABRT $BASHPID); true"], "ignore": "bash"},
+        "pass",
+    ),
+    "fault-unheard": (
+        program("faults_unheard", ignore="*sh"),
+        "crash SIGSEGV in run: (in a child process)",
+    ),
     "raises-core-limit": (script(f"ulimit -c {'1' if MAY_DUMP else '0'} && {LOAD}"), "pass"),
     "worker-killed": (program("worker_ends", "killed"), "crash SIGKILL in run: (in a child"),
     "worker-fails": (program("worker_ends", "7"), "fail child exit 7"),

@@ -57,9 +57,9 @@ def host_cmake() -> Path | None:
 
 
 def _behind(cmake: Path) -> list[Path]:
-    """What it starts, if it is a script. pip's takes a fifth of a second for every call."""
+    """What it starts, if it is pip's script, which takes a fifth of a second for every call."""
     with contextlib.suppress(OSError), cmake.open("rb") as file:
-        if file.read(2) == b"#!":
+        if b"\nfrom cmake import " in file.read(4096):
             answer = cache() / "wrappers" / short_hash(str(cmake), str(cmake.stat().st_mtime_ns))
             if not answer.exists():
                 asking: list[str | Path] = [cmake, "-P", ROOT / "cmake" / "where.cmake"]

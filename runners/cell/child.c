@@ -66,6 +66,8 @@ void child_detach(int output, int errors, int keep)
 
 void child_leave_terminal(void)
 {
+    /* A Ctrl-Z that came just now would stop it outside the group that `fg` continues. */
+    signal(SIGTSTP, SIG_IGN);
     setpgid(0, 0);
     int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK);
     if (terminal < 0)

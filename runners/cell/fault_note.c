@@ -2,35 +2,27 @@
 
 #include "text.h"
 
-#include <sys/shm.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-/* A file's page would be protected again whenever it is written back, and the store would trap. */
-struct shared_note fault_note_new(void)
+/* In memory: a page on a disk is protected again after each write-back, and the store would trap.
+ */
+int fault_note_new(const char *folder)
 {
-    int id = shmget(IPC_PRIVATE, sizeof(struct fault_note), 0600);
-    if (id < 0)
-        return (struct shared_note){0};
-    struct fault_note *note = shmat(id, NULL, 0);
-    /* It goes with its last user, and can be attached until then. */
-    shmctl(id, IPC_RMID, NULL);
-    if (note == (void *)-1)
-        return (struct shared_note){0};
-    note->magic = FAULT_NOTE_MAGIC;
-    return (struct shared_note){id, note};
+    int note = memfd_create(TRIAL_FAULTS, MFD_CLOEXEC);
+    OWNED char *target = format("/proc/%d/fd/%d", getpid(), note);
+    OWNED char *link = format("%s/" TRIAL_FAULTS, folder);
+    if (note < 0 || (ftruncate(note, sizeof(struct fault_note)) == 0 && symlink(target, link) == 0))
+        return note;
+    close(note);
+    return -1;
 }
 
-void fault_note_announce(const struct shared_note *shared)
+void fault_note_read(int note, struct observation *seen)
 {
-    OWNED char *id = format("%d", shared->id);
-    if (shared->note)
-        setenv(FAULT_NOTE_VARIABLE, id, 1);
-}
-
-struct fault fault_note_take(const struct shared_note *shared)
-{
-    if (!shared->note)
-        return (struct fault){0};
-    struct fault fault = shared->note->fault;
-    shmdt(shared->note);
-    return fault;
+    struct fault_note read;
+    if (pread(note, &read, sizeof read, 0) != sizeof read)
+        return;
+    for (size_t i = 0; i < COUNT(read.faults); i++)
+        observation_add_fault(seen, read.faults[i]);
 }

@@ -14,12 +14,20 @@ enum { LISTED_PROCESSES = 24 };
 
 void followed_init(struct followed *followed, value *loaded)
 {
-    *followed = (struct followed){new_object(), new_list(), new_list(), new_object(), loaded, NULL};
+    *followed = (struct followed){
+        .by_pid = new_object(),
+        .forks = new_object(),
+        .on_driver = new_list(),
+        .unfollowed = new_list(),
+        .signalled = new_object(),
+        .loaded = loaded,
+    };
 }
 
 void followed_release(struct followed *followed)
 {
     json_object_put(followed->by_pid);
+    json_object_put(followed->forks);
     json_object_put(followed->on_driver);
     json_object_put(followed->unfollowed);
     json_object_put(followed->signalled);
@@ -68,6 +76,12 @@ bool followed_add_report(struct followed *followed, const char *kind, char *fiel
         const char *pid = next_field(&fields);
         if (same(kind, "started") || !field(followed->by_pid, pid))
             note_process(followed, pid, fields);
+    } else if (same(kind, "forked")) {
+        const char *pid = next_field(&fields);
+        next_field(&fields);
+        next_field(&fields);
+        if (followed_ignores(followed, fields ? fields : ""))
+            set_text(followed->forks, pid, fields);
     } else if (same(kind, "driver")) {
         const value *reporter = field(followed->by_pid, next_field(&fields));
         const char *owner = next_field(&fields);
@@ -94,7 +108,9 @@ bool followed_ignores(const struct followed *followed, const char *program)
 bool followed_ignores_process(const struct followed *followed, pid_t process)
 {
     OWNED char *pid = format("%d", process);
-    return followed_ignores(followed, text_at(field(followed->by_pid, pid), "program"));
+    const value *known = field(followed->by_pid, pid);
+    return followed_ignores(followed,
+                            known ? text_at(known, "program") : text_at(followed->forks, pid));
 }
 
 bool followed_ended_badly(const struct followed *followed, pid_t process, int status)

@@ -134,7 +134,8 @@ static bool is_ignored(const struct observation *seen, pid_t process)
 
 bool observation_add_fault(struct observation *seen, struct fault fault)
 {
-    if (!is_fault(fault.signal) || seen->fatal_signal || is_ignored(seen, fault.process))
+    if (!is_fault(fault.signal) || seen->is_over || seen->fatal_signal ||
+        is_ignored(seen, fault.process))
         return false;
     seen->in_child = fault.process != seen->pid;
     seen->fatal_signal = fault.signal;

@@ -3,6 +3,7 @@
 #include "child.h"
 #include "clock.h"
 #include "executable.h"
+#include "fault_note.h"
 #include "hash.h"
 #include "leavings.h"
 #include "loader_log.h"
@@ -35,7 +36,6 @@ __attribute__((noreturn)) static void become_trial(const struct watch *watch, in
     char **arguments = argument_vector(launch->arguments);
     child_set_environment(launch->environment);
     setenv(TRIAL_VARIABLE, watch->folder, 1);
-    fault_note_announce(&watch->note);
     if (launch->is_workload) {
         setsid();
     } else {
@@ -110,9 +110,10 @@ void process_observe(const struct launch *launch, struct observation *seen)
         .server = launch->server ? &server : NULL,
         .reports = trial_folder_listen(folder),
         .signals = signals,
-        .note = fault_note_new(),
         .block = block,
     };
+
+    int note = fault_note_new(folder);
 
     watch.start = seconds_now();
     seen->pid = checked(fork(), "fork");
@@ -123,22 +124,21 @@ void process_observe(const struct launch *launch, struct observation *seen)
     set(seen->metrics, "seconds",
         new_number((double)(long)((seconds_now() - watch.start) * 1e4) / 1e4));
 
-    if (launch->is_workload) {
-        watch_drain(&watch);
+    watch_drain(&watch);
+    fault_note_read(note, seen);
+    if (launch->is_workload)
         watch_look(&watch);
-    }
     seen->is_over = true;
     if (!tree_kill())
         fprintf(stderr, "allocmatrix: a process below %d survives SIGKILL\n", seen->pid);
     watch_drain(&watch);
-    observation_add_fault(seen, fault_note_take(&watch.note));
     observation_add_files(seen, folder);
     seen->output_hash = watch.hasher ? hasher_finish(watch.hasher) : NULL;
     if (launch->server)
         server_end(&server);
 
-    int descriptors[] = {watch.output, output[1],     watch.compared,
-                         compared[1],  watch.reports, signals};
+    int descriptors[] = {watch.output, output[1], watch.compared, compared[1], watch.reports,
+                         signals,      note};
     for (size_t i = 0; i < COUNT(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);

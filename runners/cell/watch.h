@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "fault_note.h"
 #include "process.h"
 #include "protocol.h"
 
@@ -19,7 +18,6 @@ struct watch {
     struct server *server;
     int reports;
     int signals;
-    struct shared_note note;
     char *block;
     char line[REPORT_LIMIT + 1];
     size_t line_length;

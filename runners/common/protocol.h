@@ -14,6 +14,7 @@
  *
  *   started     PID MALLOC SETTING PROGRAM  that file serves its malloc; SETTING is one it lacks
  *   process     PID MALLOC SETTING PROGRAM  the same, of one that has started before or is a fork
+ *   forked      PID MALLOC SETTING PROGRAM  the same, as soon as a fork begins
  *   driver      PID OWNER FILE              OWNER, which is PID or a process like it, loaded FILE
  *   unfollowed  static|environment PROGRAM  this is about to start where no preload reaches it
  *   signalled   PID                         it is being ended on purpose; 0 for a group
@@ -23,29 +24,29 @@
  * without waking the supervisor on every iteration.
  *
  * Another thread's exit can end a process before its `fatal` line is out. So the witness first
- * writes the fault note, which is System V shared memory whose id is in FAULT_NOTE_VARIABLE.
+ * writes into the fault note, a page of the supervisor's memory that TRIAL_FAULTS links to.
  */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #define TRIAL_VARIABLE "ALLOCMATRIX_TRIAL"
 #define TRIAL_REPORTS "reports"
 #define TRIAL_ITERATIONS "iterations"
-
-#define FAULT_NOTE_VARIABLE "ALLOCMATRIX_FAULT_NOTE"
-#define FAULT_NOTE_MAGIC UINT64_C(0x616c6c6f636d6174)
+#define TRIAL_FAULTS "faults"
 
 struct fault {
     int process;
     int signal; /* written last; 0 if there was none */
 };
 
+/* It holds many, since those of a program's ignored helpers do not count. */
+enum { NOTED_FAULTS = 500 };
+
 struct fault_note {
-    uint64_t magic;
-    struct fault fault;
+    unsigned count;
+    struct fault faults[NOTED_FAULTS];
 };
 
 /* The allocator's settings, as lines of NAME=VALUE, which no process of a workload may change. */

@@ -85,9 +85,12 @@ void report_own_driver(void)
         report_driver(own_pid);
 }
 
-static void note_own_pid(void)
+static void begin_fork(void)
 {
+    int saved = errno;
     own_pid = getpid();
+    report_process("forked");
+    errno = saved;
 }
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -99,8 +102,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
         next_function(function);
     if (find_supervisor(environment) && own_malloc(malloc_file, sizeof malloc_file) &&
         readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
-        note_own_pid();
-        pthread_atfork(NULL, NULL, note_own_pid);
+        own_pid = getpid();
+        pthread_atfork(NULL, NULL, begin_fork);
         find_lost_setting(environment);
         remember_witness();
         report_process("started");

@@ -20,7 +20,8 @@
     X(fexecve)                                                                                     \
     X(posix_spawn)                                                                                 \
     X(posix_spawnp)                                                                                \
-    X(system) X(popen) X(wait4) X(waitid) X(kill) X(dlclose) X(_exit) X(quick_exit) X(sigaction)
+    X(system)                                                                                      \
+    X(popen) X(wait4) X(waitid) X(kill) X(dlclose) X(_exit) X(quick_exit) X(sigaction) X(signal)
 #define AS_INDEX(function) NEXT_##function,
 enum wrapped { WRAPPED(AS_INDEX) WRAPPED_COUNT };
 

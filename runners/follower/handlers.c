@@ -28,3 +28,9 @@ int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
         *oact = (struct sigaction){.sa_handler = SIG_DFL};
     return result;
 }
+
+sighandler_t signal(int sig, sighandler_t handler)
+{
+    sighandler_t before = NEXT(signal)(sig, handler);
+    return before == witness.sa_handler ? SIG_DFL : before;
+}

@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { LONGEST_NAME = 16 };
+
+static char folder[PATH_MAX - LONGEST_NAME];
 static char reports_path[PATH_MAX];
 
 const char *variable_in(char *const *environment, const char *prefix)
@@ -20,14 +23,26 @@ const char *variable_in(char *const *environment, const char *prefix)
     return NULL;
 }
 
+static void path_in_trial(char *path, const char *name)
+{
+    stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
+}
+
 bool find_supervisor(char *const *environment)
 {
-    static const char suffix[] = "/" TRIAL_REPORTS;
-    const char *folder = variable_in(environment, TRIAL_VARIABLE "=");
-    if (!folder || strlen(folder) + sizeof suffix > sizeof reports_path)
+    const char *named = variable_in(environment, TRIAL_VARIABLE "=");
+    if (!named || strlen(named) >= sizeof folder)
         return false;
-    memcpy(stpcpy(reports_path, folder), suffix, sizeof suffix);
+    stpcpy(folder, named);
+    path_in_trial(reports_path, TRIAL_REPORTS);
     return true;
+}
+
+int open_in_trial(const char *name, int flags)
+{
+    char path[PATH_MAX];
+    path_in_trial(path, name);
+    return open(path, flags | O_CLOEXEC);
 }
 
 void add_text(struct line *line, const char *text)

@@ -19,6 +19,9 @@ const char *variable_in(char *const *environment, const char *prefix);
 /* False if this process is no part of a trial. */
 bool find_supervisor(char *const *environment);
 
+/* Opens one of protocol.h's files. */
+int open_in_trial(const char *name, int flags);
+
 void add_text(struct line *line, const char *text);
 
 /* As a field of its own. */

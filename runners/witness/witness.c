@@ -8,31 +8,27 @@
 #include "protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <sys/shm.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* For a stack overflow in the main thread. Large enough for any register file's signal frame. */
 static char signal_stack[128 * 1024];
 
-static struct fault unshared;
-static volatile struct fault *noted = &unshared;
+static struct fault_note *note;
 
-static void attach_note(const char *digits)
+static void map_note(void)
 {
-    unsigned id = 0;
-    for (const char *digit = digits; *digit; digit++)
-        id = id * 10 + (unsigned)(*digit - '0');
-    struct fault_note *note = shmat((int)id, NULL, 0);
-    if (note == (void *)-1)
+    int file = open_in_trial(TRIAL_FAULTS, O_RDWR);
+    if (file < 0)
         return;
-    /* In another IPC namespace, the id may be somebody else's. */
-    if (note->magic == FAULT_NOTE_MAGIC)
-        noted = &note->fault;
-    else
-        shmdt(note);
+    int flags = MAP_SHARED | MAP_POPULATE;
+    void *page = mmap(NULL, sizeof *note, PROT_READ | PROT_WRITE, flags, file, 0);
+    note = page == MAP_FAILED ? NULL : page;
+    close(file);
 }
 
 __attribute__((noinline)) static void stop_for_supervisor(int number)
@@ -54,8 +50,11 @@ __attribute__((noinline)) static void stop_for_supervisor(int number)
 /* The note comes before the line's buffer, since even a new page of stack can lose the race. */
 static void on_fault(int number)
 {
-    noted->process = getpid();
-    noted->signal = number;
+    unsigned index = note ? __atomic_fetch_add(&note->count, 1, __ATOMIC_RELAXED) : NOTED_FAULTS;
+    if (index < NOTED_FAULTS) {
+        note->faults[index].process = getpid();
+        __atomic_store_n(&note->faults[index].signal, number, __ATOMIC_RELEASE);
+    }
     stop_for_supervisor(number);
 }
 
@@ -73,17 +72,17 @@ static void catch_fatal_signals(void)
     }
 }
 
-static void report_malloc(void)
+static bool report_malloc(void)
 {
     char path[PATH_MAX];
     if (!own_malloc(path, sizeof path))
-        return;
+        return false;
     struct line line = {.length = 0};
     add_text(&line, "malloc");
     add_number(&line, getpid());
     add_text(&line, "\t");
     add_text(&line, path);
-    send_line(&line);
+    return send_line(&line);
 }
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -92,9 +91,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     (void)arguments;
     if (!find_supervisor(environment))
         return;
-    report_malloc();
-    const char *note = variable_in(environment, FAULT_NOTE_VARIABLE "=");
-    if (note)
-        attach_note(note);
+    /* If the supervisor is gone, the link may lead into another process. */
+    if (report_malloc())
+        map_note();
     catch_fatal_signals();
 }
