@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures what the harness costs, each time beside what it is to be compared with.
 
-`sweeps` and `crash-rate` need a GPU. For Docker, `sweeps` needs --image too. docs/performance.md
-explains the measures. The exit code is 1 if a target was missed.
+`sweeps`, `crash-rate` and `fast-screen` need a GPU. For Docker, `sweeps` needs --image too.
+docs/performance.md explains the measures. The exit code is 1 if a target was missed.
 """
 
 import argparse

@@ -100,4 +100,4 @@ def crash_rate(bench: Bench) -> None:
 
 def tight_race(bench: Bench) -> None:
     race = Race.of(bench, "--matrix", bench.matrix_of("race/unmaps_at_exit", 1))
-    _against_bare(bench, [it for _ in range(3 * ROUNDS) for it in race.round()])
+    _against_bare(bench, [it for _ in range(9 * ROUNDS) for it in race.round()])
