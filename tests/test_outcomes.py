@@ -115,11 +115,7 @@ def test_the_environment_is_scrubbed_and_recorded(run):
     recorded = run.cell(case="outcome/shows_environment")["environment"]
     assert "hunter2" not in run.out
     assert recorded.items() <= seen.items()
-    assert seen.keys() - recorded.keys() == {
-        "ALLOCMATRIX_TRIAL",
-        "LD_DEBUG",
-        "LD_DEBUG_OUTPUT",
-    }
+    assert seen.keys() - recorded.keys() == {"ALLOCMATRIX_TRIAL", "LD_DEBUG", "LD_DEBUG_OUTPUT"}
     assert not Path(seen["ALLOCMATRIX_TRIAL"]).exists()
 
 

@@ -91,12 +91,17 @@ class Bench:
         gpus = (it for it in findings if it["subject"] == "gpu 0" and it["state"] == "ok")
         return next((it["detail"].partition(",")[0] for it in gpus), None)
 
-    def run(self, *options: str | Path) -> tuple[float, list[Record]]:
-        """The time of `allocmatrix run`, and its cells."""
+    def report_of(self, *options: str | Path) -> tuple[float, Record]:
+        """The time of `allocmatrix run`, and its JSON output."""
         timing = timed(
             *LAUNCHER, "run", "--json", "--results", self.records, *options, codes=(0, 1)
         )
-        return timing.seconds, json.loads(timing.output)["cells"]
+        return timing.seconds, json.loads(timing.output)
+
+    def run(self, *options: str | Path) -> tuple[float, list[Record]]:
+        """The same time, and the run's cells."""
+        seconds, report = self.report_of(*options)
+        return seconds, report["cells"]
 
     def matrix_of(self, case: str, cells: int) -> Path:
         """So many cells of one of the benchmark's own cases."""

@@ -30,9 +30,8 @@ class Race:
     @classmethod
     def of(cls, bench: Bench, *options: str | Path) -> "Race":
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        cells = bench.run(*ONCE, *options)[1]
-        with max(bench.records.glob("*.jsonl"), key=lambda it: it.stat().st_mtime).open() as record:
-            header = json.loads(record.readline())
+        report = bench.report_of(*ONCE, *options)[1]
+        (header,), cells = report["runs"], report["cells"]
         planned = planned_cells()
         ours = (planned[cell["id"]] for cell in cells)
         return cls(header, list(zip(ours, processes_of(cells), strict=True)))

@@ -58,12 +58,6 @@ void child_connect(int output, int errors, int keep)
     child_forget_caller(keep);
 }
 
-void child_detach(int output, int errors, int keep)
-{
-    setsid();
-    child_connect(output, errors, keep);
-}
-
 void child_leave_terminal(void)
 {
     /* A Ctrl-Z that came just now would stop it outside the group that `fg` continues. */

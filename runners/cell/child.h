@@ -16,9 +16,6 @@ void child_forget_caller(int keep);
 /* Gives it no input, these outputs, and no other descriptor but `keep`. */
 void child_connect(int output, int errors, int keep);
 
-/* The same, in a session of its own. */
-void child_detach(int output, int errors, int keep);
-
 /* Takes it off the terminal, but keeps the session: Linux may schedule each session as a group,
  * which changes the rate of a race on a busy host. */
 void child_leave_terminal(void);

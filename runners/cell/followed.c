@@ -16,7 +16,7 @@ void followed_init(struct followed *followed, value *loaded)
 {
     *followed = (struct followed){
         .by_pid = new_object(),
-        .forks = new_object(),
+        .ignored_forks = new_object(),
         .on_driver = new_list(),
         .unfollowed = new_list(),
         .signalled = new_object(),
@@ -27,7 +27,7 @@ void followed_init(struct followed *followed, value *loaded)
 void followed_release(struct followed *followed)
 {
     json_object_put(followed->by_pid);
-    json_object_put(followed->forks);
+    json_object_put(followed->ignored_forks);
     json_object_put(followed->on_driver);
     json_object_put(followed->unfollowed);
     json_object_put(followed->signalled);
@@ -81,7 +81,7 @@ bool followed_add_report(struct followed *followed, const char *kind, char *fiel
         next_field(&fields);
         next_field(&fields);
         if (followed_ignores(followed, fields ? fields : ""))
-            set_text(followed->forks, pid, fields);
+            set_flag(followed->ignored_forks, pid, true);
     } else if (same(kind, "driver")) {
         const value *reporter = field(followed->by_pid, next_field(&fields));
         const char *owner = next_field(&fields);
@@ -109,8 +109,8 @@ bool followed_ignores_process(const struct followed *followed, pid_t process)
 {
     OWNED char *pid = format("%d", process);
     const value *known = field(followed->by_pid, pid);
-    return followed_ignores(followed,
-                            known ? text_at(known, "program") : text_at(followed->forks, pid));
+    return known ? followed_ignores(followed, text_at(known, "program"))
+                 : flag_at(followed->ignored_forks, pid);
 }
 
 bool followed_ended_badly(const struct followed *followed, pid_t process, int status)

@@ -7,7 +7,7 @@
 
 struct followed {
     value *by_pid;        /* the latest {program, malloc, lost_setting} of each */
-    value *forks;         /* by pid, the program of each fork of an ignored helper */
+    value *ignored_forks; /* by pid, the forks of ignored helpers */
     value *on_driver;     /* those that loaded the driver, with `libcuda` too */
     value *unfollowed;    /* {cause, program} */
     value *signalled;     /* by pid, those that were ended on purpose; "0" if a group was */

@@ -100,7 +100,8 @@ static pid_t start_probe(const struct run *run, int line, int output)
         if (keeper_holds_context(gpu))
             push(words, new_text(format("%zu", gpu_index)));
     child_set_environment(gpus_probe_environment(NULL));
-    child_detach(output, STDERR_FILENO, line);
+    setsid();
+    child_connect(output, STDERR_FILENO, line);
     dup2(line, STDIN_FILENO);
     char **arguments = argument_vector(words);
     execv(arguments[0], arguments);

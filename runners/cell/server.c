@@ -48,7 +48,8 @@ static void start_client(struct server *server)
     if (server->client)
         return;
     child_set_environment(server->plan->environment);
-    child_detach(server->client_output[0], server->client_output[1], -1);
+    setsid();
+    child_connect(server->client_output[0], server->client_output[1], -1);
     char **words = argument_vector(server->plan->client);
     if (!*server->plan->folder || chdir(server->plan->folder) == 0)
         execvp(words[0], words);

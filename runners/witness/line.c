@@ -9,9 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 16 };
-
-static char folder[PATH_MAX - LONGEST_NAME];
 static char reports_path[PATH_MAX];
 
 const char *variable_in(char *const *environment, const char *prefix)
@@ -23,26 +20,18 @@ const char *variable_in(char *const *environment, const char *prefix)
     return NULL;
 }
 
-static void path_in_trial(char *path, const char *name)
+bool path_in_trial(char *const *environment, const char *name, char *path)
 {
+    const char *folder = variable_in(environment, TRIAL_VARIABLE "=");
+    if (!folder || strlen(folder) + 1 + strlen(name) >= PATH_MAX)
+        return false;
     stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
+    return true;
 }
 
 bool find_supervisor(char *const *environment)
 {
-    const char *named = variable_in(environment, TRIAL_VARIABLE "=");
-    if (!named || strlen(named) >= sizeof folder)
-        return false;
-    stpcpy(folder, named);
-    path_in_trial(reports_path, TRIAL_REPORTS);
-    return true;
-}
-
-int open_in_trial(const char *name, int flags)
-{
-    char path[PATH_MAX];
-    path_in_trial(path, name);
-    return open(path, flags | O_CLOEXEC);
+    return path_in_trial(environment, TRIAL_REPORTS, reports_path);
 }
 
 void add_text(struct line *line, const char *text)

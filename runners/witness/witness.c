@@ -20,9 +20,10 @@ static char signal_stack[128 * 1024];
 
 static struct fault_note *note;
 
-static void map_note(void)
+static void map_note(char *const *environment)
 {
-    int file = open_in_trial(TRIAL_FAULTS, O_RDWR);
+    char path[PATH_MAX];
+    int file = path_in_trial(environment, TRIAL_FAULTS, path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file < 0)
         return;
     int flags = MAP_SHARED | MAP_POPULATE;
@@ -93,6 +94,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
         return;
     /* If the supervisor is gone, the link may lead into another process. */
     if (report_malloc())
-        map_note();
+        map_note(environment);
     catch_fatal_signals();
 }
