@@ -92,6 +92,11 @@ def crash_rate(bench: Bench) -> None:
         with _gpu_kept(race.cells[0][1]):
             kept += race.round()
         unkept += race.round()
+        # Rounds that differ among themselves show a drift, which the sampling error leaves out.
+        counts = [sum(crashed for _, crashed in it[-TRIALS_A_ROUND:]) for it in (kept, unkept)]
+        bench.note(
+            f"of {TRIALS_A_ROUND}, {counts[0]} crashed with the keeper, {counts[1]} with none"
+        )
     _against_bare(bench, kept + unkept)
     one, other = ([crashed for _, crashed in trials] for trials in (kept, unkept))
     return _match(bench, "with the keeper and with none", one, other)
