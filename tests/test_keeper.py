@@ -7,18 +7,21 @@ import subprocess
 
 import pytest
 
+from allocmatrix.catalogue import read_cases
+from allocmatrix.files import ROOT
 from harness import Tree, call, wait_until
 
 
 class Host:
-    def __init__(self, harness, fake_driver, **behaviour):
+    def __init__(self, harness, fake_driver, cases=("cold", "deviceless", "warm"), **behaviour):
         self.harness = harness
         self.hold = harness.folder / "hold"
         driver = fake_driver(HOLD_FILE=json.dumps(str(self.hold)), **behaviour)
         self.env = {"LD_LIBRARY_PATH": str(driver)}
         envs = {f"e{number}": {"HOLD_FILE": str(self.hold)} for number in range(3)}
         matrix = harness.matrix(f"envs: {json.dumps(envs)}\n")
-        self.options = ["--matrix", matrix, "--case=keeper/*", "--env=e*", "--duration=0.02"]
+        self.options = ["--matrix", matrix, "--env=e*", "--duration=0.02"]
+        self.options += [f"--case=keeper/{case}" for case in cases]
 
     def run(self, *options):
         return self.harness("run", "--json", *self.options, *options, env=self.env)
@@ -42,7 +45,7 @@ def kept(result, case):
 
 @pytest.mark.parametrize("way", ["run", "budget", "bundle", "ctest"])
 def test_warm_cells_have_the_keeper_and_cold_ones_never(harness, fake_driver, way, monkeypatch):
-    host = Host(harness, fake_driver)
+    host = Host(harness, fake_driver, cases=["*"])
     if way == "bundle":
         assert harness("bundle", *host.options, "-o", harness.folder / "b.tar").code == 0
         script = "tar -xf b.tar && allocmatrix-bundle/run --json -j8"
@@ -57,8 +60,15 @@ def test_warm_cells_have_the_keeper_and_cold_ones_never(harness, fake_driver, wa
     assert result.code == 0
     for case in ("warm", "deviceless"):
         assert (seen(result, case, "context"), kept(result, case)) == ({1}, {"context"})
-    assert (seen(result, "cold", "context"), kept(result, "cold")) == ({0}, {None})
+    for case in ("cold", "cold_on_device"):
+        assert (seen(result, case, "context"), kept(result, case)) == ({0}, {None})
     assert not host.is_held()
+
+
+def test_the_exit_race_and_its_workaround_have_no_keeper():
+    cases = read_cases(ROOT / "cases")
+    assert cases["teardown/busy_threads"].starts_cold
+    assert cases["teardown/joined_threads"].starts_cold
 
 
 def test_with_one_job_a_cold_trial_meets_nobody(harness, fake_driver):
@@ -81,9 +91,8 @@ def test_the_keeper_takes_no_context_that_a_trial_needs(harness, fake_driver, be
 
 
 def test_the_keeper_leaves_when_its_run_is_killed(harness, fake_driver):
-    host = Host(harness, fake_driver)
-    options = [it for it in host.options if it != "--case=keeper/*"]
-    command = harness.command("run", *options, "--case=keeper/warm", "--duration=50")
+    host = Host(harness, fake_driver, cases=["warm"])
+    command = harness.command("run", *host.options, "--duration=50")
     with subprocess.Popen(list(map(str, command)), env=os.environ | host.env) as run:
         wait_until(lambda: list(harness.results.glob(".*/keeper.bell")) and host.is_held())
         run.kill()

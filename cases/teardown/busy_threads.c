@@ -1,7 +1,9 @@
 /* A process can return from main() while other threads are still calling CUDA.
  *
+ * It has no keeper, beside which it may crash less often.
+ *
  * kind: hazard
- * needs: device
+ * needs: device, cold-gpu
  */
 #include "case.h"
 

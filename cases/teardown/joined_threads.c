@@ -1,9 +1,9 @@
 /* A process can return from main() right after it has stopped and joined its busy CUDA threads.
  *
- * The right way to do what busy_threads does.
+ * The right way to do what busy_threads does, under the same conditions.
  *
  * kind: contract
- * needs: device
+ * needs: device, cold-gpu
  */
 #include "case.h"
 
