@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -104,6 +105,13 @@ def compile_library(source, output, *flags):
     built = call(*command)
     assert built.code == 0, built.err
     return output
+
+
+def tampering(log, injection):
+    """What to put before a command, so that strace injects an error or a signal into a call."""
+    require(shutil.which("strace") and call("strace", "true").code == 0, "strace")
+    traced = injection.partition(":")[0]
+    return ["strace", "-f", "-o", log, f"-etrace={traced}", f"-einject={injection}"]
 
 
 def require(present, what):

@@ -39,6 +39,20 @@ def test_sickness_while_screening_leaves_the_rest_not_tested(harness, fake_drive
         assert "after driver/sickens failed" in cell["reason"]
 
 
+def test_a_cell_that_waited_for_its_turn_does_not_run_on_a_sick_gpu(harness, fake_driver):
+    sick = harness.folder / "sick"
+    driver = fake_driver(SYMPTOM="ERRORS", SICK_FILE=json.dumps(str(sick)))
+    settings = {"SICK_FILE": str(sick), "TALLY_FILE": f"{sick}.tally", "SICK_AT": 0}
+    matrix = harness.matrix(f"envs: {json.dumps({'ill1': settings, 'ill2': settings})}\n")
+    # The cold pair runs first. When one is done, a warm cell starts and waits for the other.
+    cells = ["--env=ill*", "--case=health/sickens_in_a_pair", "--case=driver/sickens"]
+    assert harness("bundle", "--matrix", matrix, *cells, "-o", harness.folder / "b.tar").code == 0
+    script = "tar -xf b.tar && allocmatrix-bundle/run --jobs=2"
+    result = call("sh", "-c", script, cwd=harness.folder, env={"LD_LIBRARY_PATH": driver})
+    assert result.code == 3
+    assert (harness.folder / "sick.tally").read_text() == ".."  # one for each trial that began
+
+
 def test_sickness_while_confirming_keeps_only_the_trials_before_it(harness, fake_driver):
     result = run(harness, fake_driver, "ERRORS", sick_at=30)
     assert result.cell(case="driver/sickens")["confirming"]["trials"] == 25

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DOUBLES, call, require, wait_until
+from harness import DOUBLES, call, require, tampering, wait_until
 
 CASES = ("outcome/passes", "outcome/loops", "outcome/check_fails")
 EFFORT = ("--trials=3", "--confirm-trials=30", "--duration=0.02")
@@ -189,6 +189,28 @@ def test_a_live_run_is_left_alone(harness, bundle):
         first.terminate()
     assert (second.code, "is still running" in second.err) == (2, True)
     assert theirs <= survivors
+
+
+def test_a_run_is_resumed_where_there_are_no_file_locks(harness, bundle):
+    log = harness.folder / "calls"
+    command = from_bundle(bundle, harness, *CASES)
+    with start([*command, "--jobs=1"], harness) as first:
+        wait_until(lambda: trial_processes(harness))
+        os.killpg(first.pid, signal.SIGKILL)
+    result = call(*tampering(log, "flock:error=ENOLCK"), *command, "--resume", "--json")
+    assert "ENOLCK" in log.read_text()
+    assert "Resuming" in result.err
+    assert_whole(result.cells())
+
+
+def test_a_ctrl_z_as_a_trial_starts_is_no_hang(harness, bundle):
+    log = harness.folder / "calls"
+    command = [*from_bundle(bundle, harness, "outcome/passes"), "--allocator=glibc", "--json"]
+    # There the trial leaves the group of processes that `fg` would continue.
+    stopping = tampering(log, "setpgid:signal=SIGTSTP")
+    result = call(*stopping, *command, "--trials=1", "--confirm-trials=0", "--timeout=10")
+    assert "SIGTSTP" in log.read_text()
+    assert result.cell()["verdict"] == "pass"
 
 
 def test_a_full_disk_loses_no_finished_cell(harness, bundle):
