@@ -97,6 +97,9 @@ def crash_rate(bench: Bench) -> None:
         bench.note(
             f"of {TRIALS_A_ROUND}, {counts[0]} crashed with the keeper, {counts[1]} with none"
         )
+    for way, trials in (("the keeper", kept), ("none", unkept)):
+        ours, bare = (trials.count((supervised, True)) for supervised in (True, False))
+        bench.note(f"with {way}: {ours} supervised and {bare} bare, of {len(trials) // 2} each")
     _against_bare(bench, kept + unkept)
     one, other = ([crashed for _, crashed in trials] for trials in (kept, unkept))
     return _match(bench, "with the keeper and with none", one, other)
