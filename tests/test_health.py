@@ -12,18 +12,19 @@ SYMPTOMS = [
     ("LOST", "is lost"),
     ("ECC", "new uncorrected memory errors"),
 ]
+# The order goes by the ids. With the env `ill`, `sickens` runs second.
+CASES = ("driver/initialises", "driver/sickens", "driver/uses_device")
 
 
-def run(harness, fake_driver, symptom, sick_at):
+def run(harness, fake_driver, symptom, sick_at, cases=CASES, envs=("ill",), jobs=1):
     sick = harness.folder / "sick"
     driver = fake_driver(SYMPTOM=symptom, SICK_FILE=json.dumps(str(sick)))
     settings = {"SICK_FILE": str(sick), "TALLY_FILE": f"{sick}.tally", "SICK_AT": sick_at}
-    matrix = harness.matrix(f"envs: {json.dumps({'ill': settings})}\n")
+    matrix = harness.matrix(f"envs: {json.dumps(dict.fromkeys(envs, settings))}\n")
     bundle = harness.folder / "b.tar"
-    cases = [f"--case=driver/{name}" for name in ("initialises", "sickens", "uses_device")]
-    # The order goes by the ids. With this env's name, `sickens` runs second.
-    assert harness("bundle", "--matrix", matrix, "--env=ill", *cases, "-o", bundle).code == 0
-    script = "tar -xf b.tar && allocmatrix-bundle/run --json --jobs=1 --confirm-trials=60"
+    cells = [*(f"--case={case}" for case in cases), *(f"--env={env}" for env in envs)]
+    assert harness("bundle", "--matrix", matrix, *cells, "-o", bundle).code == 0
+    script = f"tar -xf b.tar && allocmatrix-bundle/run --json --jobs={jobs} --confirm-trials=60"
     return call("sh", "-c", script, cwd=harness.folder, env={"LD_LIBRARY_PATH": driver})
 
 
@@ -40,15 +41,9 @@ def test_sickness_while_screening_leaves_the_rest_not_tested(harness, fake_drive
 
 
 def test_a_cell_that_waited_for_its_turn_does_not_run_on_a_sick_gpu(harness, fake_driver):
-    sick = harness.folder / "sick"
-    driver = fake_driver(SYMPTOM="ERRORS", SICK_FILE=json.dumps(str(sick)))
-    settings = {"SICK_FILE": str(sick), "TALLY_FILE": f"{sick}.tally", "SICK_AT": 0}
-    matrix = harness.matrix(f"envs: {json.dumps({'ill1': settings, 'ill2': settings})}\n")
     # The cold pair runs first. When one is done, a warm cell starts and waits for the other.
-    cells = ["--env=ill*", "--case=health/sickens_in_a_pair", "--case=driver/sickens"]
-    assert harness("bundle", "--matrix", matrix, *cells, "-o", harness.folder / "b.tar").code == 0
-    script = "tar -xf b.tar && allocmatrix-bundle/run --jobs=2"
-    result = call("sh", "-c", script, cwd=harness.folder, env={"LD_LIBRARY_PATH": driver})
+    cases = ("health/sickens_in_a_pair", "driver/sickens")
+    result = run(harness, fake_driver, "ERRORS", 0, cases, envs=("ill1", "ill2"), jobs=2)
     assert result.code == 3
     assert (harness.folder / "sick.tally").read_text() == ".."  # one for each trial that began
 

@@ -82,6 +82,13 @@ def _gpu_kept(like: Process) -> Iterator[None]:
         yield
 
 
+def _noted_round(bench: Bench, race: Race, way: str) -> list[Trial]:
+    """Rounds that differ among themselves show a drift, which the sampling error leaves out."""
+    trials = race.round()
+    bench.note(f"a round with {way}: {sum(crashed for _, crashed in trials)}/{len(trials)} crashed")
+    return trials
+
+
 def crash_rate(bench: Bench) -> None:
     if not bench.gpu:
         return bench.note("not run: it needs a GPU")
@@ -90,13 +97,8 @@ def crash_rate(bench: Bench) -> None:
     unkept: list[Trial] = []
     for _ in range(ROUNDS // 2):
         with _gpu_kept(race.cells[0][1]):
-            kept += race.round()
-        unkept += race.round()
-        # Rounds that differ among themselves show a drift, which the sampling error leaves out.
-        counts = [sum(crashed for _, crashed in it[-TRIALS_A_ROUND:]) for it in (kept, unkept)]
-        bench.note(
-            f"of {TRIALS_A_ROUND}, {counts[0]} crashed with the keeper, {counts[1]} with none"
-        )
+            kept += _noted_round(bench, race, "the keeper")
+        unkept += _noted_round(bench, race, "none")
     for way, trials in (("the keeper", kept), ("none", unkept)):
         ours, bare = (trials.count((supervised, True)) for supervised in (True, False))
         bench.note(f"with {way}: {ours} supervised and {bare} bare, of {len(trials) // 2} each")
