@@ -76,6 +76,7 @@ toolkits:
       nvjitlink: libnvjitlink=12.9.86
       nvcc:
         - cuda-nvcc-tools=12.9.86
+        - cuda-nvcc-dev_linux-64=12.9.86
         - cuda-nvvm-tools=12.9.86
         - cuda-crt-tools=12.9.86
         - cuda-cccl_linux-64=12.9.27

@@ -1,14 +1,18 @@
 """What runs must be what the record's hashes name, whatever the files' dates or the shell say."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
-from allocmatrix.matrix import Source
+from allocmatrix import parts
+from allocmatrix.files import ROOT, cache
+from allocmatrix.matrix import Source, read_matrix
 from allocmatrix.packages import Wanted
 from allocmatrix.provision import toolkit_files
-from harness import Tree, store
+from harness import Tree, require, store
 
 CASE = '/* A case.\n * kind: control\n */\n#include "case.h"\nvoid case_run(void) {{ {} }}\n'
 
@@ -60,3 +64,27 @@ def test_a_case_gets_the_headers_of_its_toolkit_and_no_others(harness, monkeypat
     target = "cases.own-shared.own.one"
     tree = Tree(harness, "--matrix", harness.write("m.yaml", text), target=target)
     assert list(tree.build.glob("stage/cases/*/own/one"))
+
+
+@pytest.mark.beside
+def test_the_packaged_nvcc_takes_no_cuda_header_from_the_host(harness, monkeypatch):
+    """A CUDA in the compiler's own path would hide a missing package, which others then meet."""
+    require(shutil.which("g++"), "g++")
+    log = harness.folder / "headers"
+    compiler = harness.write("g++", f'#!/bin/sh\nexec g++ -H "$@" 2>> "{log}"\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
+    other = harness.write("other/stdlib.h", "#error the shell's\n").parent
+    for name in ("CPATH", "CPLUS_INCLUDE_PATH"):
+        monkeypatch.setenv(name, str(other))
+    for name in ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"):
+        monkeypatch.setenv(name, f"-I{other}")
+    monkeypatch.setattr(parts, "cache", lambda: harness.folder)
+
+    source = read_matrix(ROOT / "matrix.yaml").toolkits["12.9"]
+    parts.find_part("nvcc", source, toolkit_files("12.9", source, store()), store())
+
+    read = set(map(Path, re.findall(r"(?m)^\.+ (/.*)", log.read_text())))
+    nvidias = {it for it in read if it.exists() and b"nvidia corp" in it.read_bytes().lower()}
+    assert nvidias
+    assert not [it for it in nvidias if not it.is_relative_to(cache())]

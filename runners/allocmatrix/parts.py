@@ -19,6 +19,8 @@ _LIBRARIES = {
     "nvjitlink": ("libnvJitLink.so*",),
 }
 _PLUGIN = ROOT / "cases" / "support" / "plugins" / "kernel.cu"
+# The caller's allocator, and whatever could give the plugin other headers or flags
+_IGNORED = ("LD_PRELOAD", "CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _compile_plugin(root: Path, toolkit: ToolkitFiles, is_packaged: bool) -> Pat
     command = [str(nvcc), "-ccbin", compiler, "-allow-unsupported-compiler", "-arch=all-major"]
     # Without these the plugin would need a C++ library.
     command += ["-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics", f"-I{toolkit.headers}"]
-    environment = {name: text for name, text in os.environ.items() if name != "LD_PRELOAD"}
+    environment = {name: text for name, text in os.environ.items() if name not in _IGNORED}
     if is_packaged:  # its profile expects the layout of a whole conda environment
         command += ["--dont-use-profile", f"--libdevice-directory={root}/nvvm/libdevice"]
         command += [f"-I{folder}" for folder in root.glob("targets/*/include")]
