@@ -206,22 +206,6 @@ issues:
     workaround: Start programs with posix_spawn, or fork before there are other threads.
     workaround-cell: {case: fork/spawn_beside_busy_threads}
 
-  # Growth
-
-  quarantine-passes-for-a-leak: &quarantine
-    where: {case: growth/short_lived_threads, allocator: tcmalloc-debug}
-    signature: {outcome: fail, code: leak}
-    cause: >-
-      Nothing leaks. tcmalloc_debug's count of live bytes creeps up while it holds freed blocks back,
-      and stops doing so with TCMALLOC_MAX_FREE_QUEUE_SIZE=0.
-    workaround: Look for leaks under plain tcmalloc.
-    workaround-cell: {allocator: tcmalloc}
-
-  quarantine-passes-for-a-leak-of-modules:
-    <<: *quarantine
-    where: {case: growth/module_loads, allocator: tcmalloc-debug}
-    intermittent: true
-
   # Kernels and compilers
 
   nvrtc-keeps-memory-from-every-compile:
