@@ -151,6 +151,22 @@ def test_pips_script_for_cmake_is_asked_once_and_then_passed_over(harness, monke
 
 
 @pytest.mark.beside
+@pytest.mark.parametrize("words", ["--help", "hosts --offline", "cases --json --offline"])
+def test_output_that_cannot_be_written_is_no_new_failure(words):
+    def ending(stdout, stderr=subprocess.PIPE):
+        command = [*launcher(), *words.split()]
+        done = subprocess.run(command, stdout=stdout, stderr=stderr, check=False)
+        return done.returncode, done.stderr
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed_pipe, open("/dev/full", "wb") as full:
+        assert ending(closed_pipe) == (3, b"")
+        assert ending(full) == (3, b"allocmatrix: [Errno 28] No space left on device\n")
+        assert ending(full, full) == (3, None)
+
+
+@pytest.mark.beside
 def test_every_verb_has_an_example_in_its_help():
     assert "allocmatrix run" in call(*launcher(), "--help").out
     for name, verb in verbs.commands.items():

@@ -6,9 +6,7 @@ import json
 import os
 import shlex
 import signal
-import sys
 import tempfile
-import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -21,7 +19,8 @@ from allocmatrix.catalogue import catalogue_page
 from allocmatrix.container_cleanup import watch
 from allocmatrix.containers import start_platform
 from allocmatrix.doctor import examine
-from allocmatrix.errors import BadInput, Failure, NoAnswer
+from allocmatrix.ending import exit_after
+from allocmatrix.errors import BadInput, NoAnswer
 from allocmatrix.files import ROOT, cache, say
 from allocmatrix.images import build_images
 from allocmatrix.matrix import HOST
@@ -273,22 +272,4 @@ def watch_containers_verb(owner: str, record: Path) -> None:
 def main() -> NoReturn:
     gc.freeze()  # or every collection, and the exit, would walk all that the imports made
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    code: int | None
-    try:
-        code = verbs.main(prog_name="allocmatrix", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        code = BadInput.exit_code
-    except click.Abort:
-        code = 130
-    except Failure as error:
-        say(f"allocmatrix: {error}")
-        code = error.exit_code
-    except OSError as error:
-        say(f"allocmatrix: {error}")
-        code = NoAnswer.exit_code
-    except Exception:
-        # Python's own exit code for this is 1, which here would claim a new failure.
-        traceback.print_exc()
-        code = NoAnswer.exit_code
-    sys.exit(code)
+    exit_after(lambda: verbs.main(prog_name="allocmatrix", standalone_mode=False))
