@@ -95,6 +95,14 @@ def test_a_failure_stands_until_its_own_cell_has_run_again(harness, outcomes, ve
     assert standing_of(harness) == "works"
 
 
+def test_a_skip_is_listed_as_older_once_its_cell_has_run(harness):
+    write_run(harness, [cell(it, [], reason="needs nvcc") for it in OTHERS], days_ago=1)
+    write_run(harness, [cell("a/b", hashes={"case": "1", "nvcc": "1"})])
+    table = harness("report", harness.results).out
+    assert "1 cell of a/b under glibc (older): needs nvcc" in table
+    assert "1 cell of a/c under glibc: needs nvcc" in table
+
+
 def test_a_crash_stays_on_record_when_its_confirming_was_cut_short(harness):
     write_run(harness, [cell("a/it", [outcome("crash", 1)], not_tested="no container")], days_ago=1)
     write_run(harness, [cell()])

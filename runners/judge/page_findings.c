@@ -175,7 +175,8 @@ static void write_gone(const struct page *page, const value *issue)
     page->writer->details(page->out, lines);
 }
 
-/* Cells without an answer, in one item for each reason. */
+/* Cells without an answer, in one item for each reason. The older stand apart, as their reason may
+ * have gone. */
 static void write_by_reason(const struct page *page, const value *cells, enum outcome outcome,
                             const char *title)
 {
@@ -185,8 +186,9 @@ static void write_by_reason(const struct page *page, const value *cells, enum ou
         const value *entry = find(field(cell, "outcomes"), "outcome", name);
         if (!entry && !has_text(cell, "verdict", name))
             continue;
-        value *group =
-            object_at(groups, entry ? text_at(entry, "message") : text_at(cell, "reason"));
+        OWNED char *why = format("%s: %s", flag_at(cell, "older") ? " (older)" : "",
+                                 entry ? text_at(entry, "message") : text_at(cell, "reason"));
+        value *group = object_at(groups, why);
         increase(group, "cells", 1);
         push_once(list_at(group, "cases"), text_at(cell, "case"));
         push_once(list_at(group, "allocators"), text_at(cell, "allocator"));
@@ -203,7 +205,7 @@ static void write_by_reason(const struct page *page, const value *cells, enum ou
         if (length_of(field(group, "allocators")) <= 2)
             append(&which, " ", "under %s", allocators);
         OWNED char *text = counted(integer_at(group, "cells"), "cell");
-        append(&text, " ", "of %s: %s", which, KEY(entry));
+        append(&text, " ", "of %s%s", which, KEY(entry));
         page->writer->item(page->out, text);
         if (outcome == OUTCOME_INVALID) {
             HELD value *lines = new_list();
