@@ -9,7 +9,7 @@ import shutil
 import pytest
 from scipy import stats
 
-from allocmatrix import toolchain
+from allocmatrix import provision, toolchain
 from allocmatrix.matrix import read_matrix
 from allocmatrix.plan import Cell
 from harness import ROOT, call, store
@@ -20,7 +20,8 @@ CELLS, FLAKY = 3000, 12
 # SIMULATED_NIGHTS=500 tests/run -s -k statistics gives the figures in docs/upgrading.md.
 NIGHTS = int(os.environ.get("SIMULATED_NIGHTS", "100"))
 DRIVERS = ("580.1", "595.1")
-NIGHTLY = read_matrix(ROOT / "matrix.yaml").suites["nightly"]
+MATRIX = read_matrix(ROOT / "matrix.yaml")
+NIGHTLY = MATRIX.suites["nightly"]
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +112,12 @@ def plan_lines(apart):
         }
 
 
+def under_tcmalloc():
+    """A night makes and frees many small values, and takes half as long as under glibc."""
+    files = provision.allocator_files("tcmalloc", MATRIX.allocators["tcmalloc"], store())
+    return {"LD_LIBRARY_PATH": files.library.path.parent, "LD_PRELOAD": files.library.path.name}
+
+
 @pytest.fixture
 def simulate(programs, harness):
     def nights(count, hosts, regressed_rate):
@@ -121,9 +128,8 @@ def simulate(programs, harness):
         harness.write("known-issues.json", "{}")
         (harness.folder / "bin").mkdir()
         program = shutil.copy(programs / "nights", harness.folder / "bin")
-        result = call(
-            program, count, hosts, regressed_rate, cwd=harness.folder, timeout=10 * NIGHTS
-        )
+        command = [program, count, hosts, regressed_rate]
+        result = call(*command, cwd=harness.folder, env=under_tcmalloc(), timeout=10 * NIGHTS)
         verdicts = [json.loads(line) for line in result.out.splitlines()]
         assert len(verdicts) == count, result.err
         assert all(sum(it["counts"].values()) == CELLS for it in verdicts)
