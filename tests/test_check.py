@@ -131,6 +131,37 @@ def test_verdict(everything, module_harness, situations, verdict):
     assert found["commands"] or verdict != "unknown"
 
 
+def test_a_run_that_was_cut_short_on_both_sides_clears_nothing(harness):
+    options = (*UPGRADE, "--user-mode-only")
+    both = [cell(), cell(version=NEW, **COMPAT)]
+    cut = write_run(harness, both, days_ago=1, finished=None)
+    found = check(harness, *options)
+    assert found["verdict"] == "unknown"
+    assert found["headline"].startswith(f"the run {cut.stem} did not finish")
+    write_run(harness, both)
+    assert check(harness, *options)["verdict"] == "no-regression"
+
+
+def test_a_shard_that_both_sides_lack_clears_nothing(harness):
+    def shard(number):
+        for version in (OLD, NEW):
+            part = {"label": version, "shard": number, "shards": 2}
+            write_run(harness, [cell(f"a/{number}", version=version)], part=part)
+        return check(harness, *UPGRADE)
+
+    assert shard(1)["headline"].startswith("a shard never reported")
+    assert shard(2)["verdict"] == "no-regression"
+
+
+def test_a_first_side_that_was_cut_short_only_narrows_the_question(harness):
+    """It cannot be run again after the upgrade."""
+    cut = write_run(harness, [cell()], finished=None)
+    write_run(harness, [cell(version=NEW), cell("a/more", version=NEW)])
+    found = check(harness, *UPGRADE)
+    assert found["verdict"] == "no-regression"
+    assert f"the run {cut.stem} did not finish" in found["notes"]
+
+
 def test_the_sign_off_says_what_it_rests_on_and_never_safe(everything, module_harness):
     options = ["--results", module_harness.results, *UPGRADE]
     text = module_harness("check", *options, "--case", CASES["clean"]).out

@@ -214,8 +214,9 @@ static value *warnings_about(const value *cell, const value *header, const value
     return warnings;
 }
 
-value *bug_facts(value *cell, const struct findings *findings, const value *headers)
+value *bug_facts(value *cell, const struct findings *findings)
 {
+    const value *headers = findings->headers;
     const value *header = find(headers, "run", text_at(cell, "last_run"));
     value *facts = new_object();
     set_integer(facts, "schema", RECORD_SCHEMA);

@@ -5,4 +5,4 @@
 
 /* An object with `cell`, `controls`, `known_issues` and `warnings`. It leaves the site, so it holds
  * no local path, host name, log or environment. */
-value *bug_facts(value *cell, const struct findings *findings, const value *headers);
+value *bug_facts(value *cell, const struct findings *findings);

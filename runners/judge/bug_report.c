@@ -7,13 +7,13 @@
 #include "text.h"
 #include "writer.h"
 
-int bug_report_facts(const value *selection, const struct findings *findings, const value *headers)
+int bug_report_facts(const value *selection, const struct findings *findings)
 {
     EACH (problem, findings->problems) {
         OWNED char *line = single_line(text_of(problem));
         fprintf(stderr, "%s\n", line);
     }
-    HELD value *facts = bug_facts(bug_choice(selection, findings->cells), findings, headers);
+    HELD value *facts = bug_facts(bug_choice(selection, findings->cells), findings);
     puts(one_line(facts));
     return EXIT_NOTHING_NEW;
 }

@@ -4,7 +4,7 @@
 #include "check.h"
 
 /* Prints the facts of the one failing cell that `selection` leaves, as JSON. */
-int bug_report_facts(const value *selection, const struct findings *findings, const value *headers);
+int bug_report_facts(const value *selection, const struct findings *findings);
 
 /* Reads such facts from standard input, and prints them as Markdown. */
 int bug_report_page(void);

@@ -4,6 +4,7 @@
 #include "gaps.h"
 #include "labels.h"
 #include "pairing.h"
+#include "parts.h"
 #include "protocol.h"
 #include "rates.h"
 #include "run_record.h"
@@ -108,21 +109,42 @@ static void add_answer(value *verdict)
     set_integer(verdict, "exit_code", code);
 }
 
-static void note_doubtful_runs(value *notes, const value *pairs, const value *headers)
+/* A whole side shows what the other lacks. If neither is whole, nothing names the cells that never
+ * ran, and any of them may be the regression. */
+static void weigh_runs(value *notes, value *reasons, const value *pairs, const value *headers)
 {
-    HELD value *runs = new_object();
-    EACH (pair, pairs)
-        for (enum side side = FROM; side <= TO; side++)
-            set_flag(runs, text_at(cell_on(pair, side), "last_run"), true);
+    HELD value *on_from = new_object();
+    HELD value *on_to = new_object();
+    EACH (pair, pairs) {
+        set_flag(on_from, text_at(cell_on(pair, FROM), "last_run"), true);
+        set_flag(on_to, text_at(cell_on(pair, TO), "last_run"), true);
+    }
+    HELD value *lone_shards = parts_without_siblings(headers);
+    HELD value *unfinished = new_list();
+    bool from_is_partial = false;
+    bool to_is_partial = false;
+    bool lacks_shard = false;
     EACH (header, headers) {
-        if (!field(runs, text_at(header, "run")))
+        const char *run = text_at(header, "run");
+        if (!field(on_from, run) && !field(on_to, run))
             continue;
-        OWNED char *cut = format("the run %s did not finish", text_at(header, "run"));
-        if (!field(header, "finished"))
-            push_once(notes, cut);
+        push_text_if(unfinished, !field(header, "finished"),
+                     format("the run %s did not finish", run));
+        lacks_shard |= flag_at(lone_shards, run);
+        bool is_partial = !field(header, "finished") || field(lone_shards, run);
+        from_is_partial |= is_partial && field(on_from, run);
+        to_is_partial |= is_partial && field(on_to, run);
         if (flag_at(header, "test_double"))
             push_once(notes, "some of this was measured on a test double");
     }
+    bool is_blind = from_is_partial && to_is_partial;
+    EACH (sentence, unfinished) {
+        push(notes, shared(sentence));
+        push_text_if(reasons, is_blind,
+                     format("%s; go on with `run --resume`, or run it again", text_of(sentence)));
+    }
+    if (is_blind && lacks_shard)
+        push_once(reasons, "a shard never reported, and neither side shows which cells it had");
 }
 
 value *check(const struct question *question, const struct findings *findings,
@@ -134,7 +156,7 @@ value *check(const struct question *question, const struct findings *findings,
     struct gaps gaps = gaps_of(question, &sides, pairs);
     EACH (problem, findings->problems)
         push(gaps.reasons, shared(problem));
-    note_doubtful_runs(sides.notes, pairs, launcher ? launcher->headers : NULL);
+    weigh_runs(sides.notes, gaps.reasons, pairs, findings->headers);
 
     value *verdict = new_object();
     set_integer(verdict, "schema", RECORD_SCHEMA);

@@ -8,6 +8,7 @@ struct findings {
     const value *cells;    /* merged (merge.h) */
     const value *issues;   /* they give the workarounds, and decide nothing */
     const value *problems; /* with the records */
+    const value *headers;  /* of their runs */
 };
 
 /* The object that `check --json` prints. With no launcher it has no commands, and its cells are

@@ -233,8 +233,8 @@ value *html_data(const value *report, const value *issues)
     set(data, "cells", new_list());
     EACH (cell, field(report, "cells"))
         push(field(data, "cells"), as_written(packed_cell(&packing, cell)));
-    pairwise_checks(&(struct findings){field(report, "cells"), issues, NULL}, add_comparison,
-                    &packing);
+    pairwise_checks(&(struct findings){field(report, "cells"), issues, NULL, field(report, "runs")},
+                    add_comparison, &packing);
     set(data, "comparisons", packing.comparisons);
     set(data, "parts", packing.parts);
     return data;

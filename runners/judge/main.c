@@ -69,7 +69,8 @@ static value *build_report(const struct request *request, const struct records *
     set(report, "problems", shared(records->problems));
     set(report, "missing", shared(records->missing));
     set(report, "standings", standings_of(cells));
-    set(report, "changes", neighbour_changes(&(struct findings){cells, request->issues, NULL}));
+    set(report, "changes",
+        neighbour_changes(&(struct findings){.cells = cells, .issues = request->issues}));
     set(report, "known_issues", summary_issues(request->issues, cells, records->cells));
     set(report, "cells", cells);
     return report;
@@ -151,7 +152,8 @@ static int answer_question(const struct request *request, const struct records *
         die_of_usage();
     struct launcher launcher = {request->launcher, request->run_options, records->headers,
                                 field(request->names, "ordinary_cases")};
-    struct findings findings = {records->cells, request->issues, records->problems};
+    struct findings findings = {records->cells, request->issues, records->problems,
+                                records->headers};
     HELD value *verdict = check(&request->question, &findings, &launcher);
     /* Its cells are missing where it matters. On the first side they only narrow the question. */
     EACH (name, records->missing) {
@@ -202,10 +204,9 @@ static int judge(const struct request *request, struct records *records)
         return bug_report_page();
     read_cells(request, records);
     if (asks_for(request, "bug-facts"))
-        return bug_report_facts(
-            request->selection,
-            &(struct findings){records->cells, request->issues, records->problems},
-            records->headers);
+        return bug_report_facts(request->selection,
+                                &(struct findings){records->cells, request->issues,
+                                                   records->problems, records->headers});
     if (asks_for(request, "evidence"))
         return count_evidence(records->cells);
     if (asks_for(request, "check"))

@@ -57,3 +57,21 @@ value *parts_missing(const value *runs, const value *labels)
     }
     return missing;
 }
+
+value *parts_without_siblings(const value *headers)
+{
+    HELD value *families = new_object();
+    EACH (header, headers) {
+        OWNED char *family = part_family(field(header, "part"));
+        OWNED char *name = part_name(field(header, "part"));
+        set_flag(object_at(families, family), name, true);
+    }
+    value *runs = new_object();
+    EACH (header, headers) {
+        const value *part = field(header, "part");
+        OWNED char *family = part_family(part);
+        if (json_object_object_length(field(families, family)) < integer_at(part, "shards"))
+            set_flag(runs, text_at(header, "run"), true);
+    }
+    return runs;
+}
