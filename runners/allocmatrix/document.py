@@ -19,6 +19,7 @@ import yaml
 
 from allocmatrix.errors import BadInput, hint
 from allocmatrix.files import ROOT
+from allocmatrix.yaml_slips import explain_syntax, lines_of, slip_in_braces
 
 Place = tuple[str | int, ...]
 
@@ -89,8 +90,9 @@ def read_text(path: Path) -> str:
 def read(path: Path, schema: str, verbatim: Callable[[Place], bool] = lambda _: False) -> Document:
     """`verbatim` names the mappings in which keys keep their case and no value means null."""
     document = Document(path)
-    root = _compose(path, read_text(path))
-    data = _Converter(document, verbatim).convert(root, ()) if root else None
+    text = read_text(path)
+    root = _compose(path, text)
+    data = _Converter(document, lines_of(text), verbatim).convert(root, ()) if root else None
     if not isinstance(data, dict | None):
         raise document.error((), "the file must hold keys and values")
     document.data = data or {}
@@ -122,16 +124,8 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
     try:
         root: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        cause = ", ".join(filter(None, [error.context, error.problem]))
-        if "'\\t'" in cause:
-            cause = "YAML allows no tab here; use spaces"
-        elif "\u00a0" in text:
-            line = text.count("\n", 0, text.index("\u00a0")) + 1
-            cause += f"; line {line} has a no-break space, which YAML does not take for a space"
-        elif "while scanning an alias" in cause:
-            cause = 'a value that starts with * needs quotes, as in "*"'
-        raise BadInput(f"{path}:{mark.line + 1 if mark else 1}: {cause}") from error
+        line, cause = explain_syntax(error, text)
+        raise BadInput(f"{path}:{line}: {cause}") from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise BadInput(f"{path}:{line}: YAML allows no control character") from error
@@ -143,6 +137,7 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
 @dataclass
 class _Converter:
     document: Document
+    source: list[str]
     verbatim: Callable[[Place], bool]
     values: int = 0
 
@@ -168,6 +163,8 @@ class _Converter:
     def _mapping(self, node: yaml.MappingNode, place: Place, merges: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
+        if slip := slip_in_braces(node, self.source):
+            raise BadInput(f"{self.document.path}:{slip[0]}: {slip[1]}")
         for key_node, value_node in node.value:
             line = key_node.start_mark.line + 1
             where = f"{self.document.path}:{line}"
