@@ -87,6 +87,29 @@ def test_damage_is_named_and_the_rest_is_read(harness, lines, damage, message):
     assert len(result.cells()) == len(lines) - 2
 
 
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        (lambda lines: lines[-1:], "repeats the one before it"),
+        (lambda lines: [lines[0] | {"run": "another"}, *lines[1:]], "a second run starts here"),
+    ],
+)
+def test_damage_that_adds_lines_adds_no_evidence(harness, lines, added, message):
+    whole = harness("report", "--json", write(harness, "run.jsonl", lines))
+    path = write(harness, "run.jsonl", lines + added(lines))
+    result = harness("report", "--json", path)
+    (problem,) = result.json["problems"]
+    assert problem.startswith(f"{path}:{len(lines) + 1}: ")
+    assert message in problem
+    assert (result.code, result.cells()) == (3, whole.cells())
+
+
+def test_more_cells_than_the_header_says_are_damage(harness, lines):
+    result = harness("report", write(harness, "run.jsonl", [*lines, lines[1]]))
+    assert result.code == 3
+    assert "more cells than its header says" in result.out
+
+
 def test_a_newer_schema_is_refused(harness, lines):
     result = harness("report", write(harness, "run.jsonl", [lines[0] | {"schema": 99}, *lines[1:]]))
     assert result.code == 3

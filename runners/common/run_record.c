@@ -99,13 +99,33 @@ static const char *next_line(struct lines *lines)
     return NULL;
 }
 
+static bool is_header(const char *line)
+{
+    HELD value *parsed = parse_object(line);
+    return field(parsed, "schema") && *text_at(parsed, "run");
+}
+
 static void take_cells(struct lines *lines, const char *path, const value *header,
                        const struct cell_taker *taker, value *problems)
 {
+    /* Until the end of a run, equal lines are further trials of one cell. */
+    bool is_closed = field(header, "finished") && field(header, "cells");
+    OWNED char *previous = NULL;
     int64_t taken = 0;
     bool sound = true;
     for (const char *line; (line = next_line(lines)); taken++) {
-        const char *fault = taker->take(taker->context, line, lines->number);
+        bool is_repeat = previous && same(line, previous);
+        free(previous);
+        previous = is_closed ? allocated(strdup(line)) : NULL;
+        const char *fault = is_repeat ? "the line repeats the one before it"
+                                      : taker->take(taker->context, line, lines->number);
+        if (fault && is_header(line)) {
+            complain(problems, path, lines->number,
+                     "a second run starts here, and is not read; give each run its own file");
+            return;
+        }
+        if (!fault && sound && is_closed && taken == integer_at(header, "cells"))
+            fault = "the file has more cells than its header says";
         if (fault)
             complain(problems, path, lines->number, fault);
         sound = sound && !fault;
