@@ -180,6 +180,19 @@ def test_a_run_is_not_resumed_as_another_test(harness, bundle, changes, more, co
     assert (result.code, old.read_text()) == (code, text)
 
 
+@pytest.mark.parametrize(
+    ("changes", "tail", "cause"),
+    [({"schema": 2}, "", ":1: the record has a newer"), ({}, '{"id', ":3: the line is damaged")],
+)
+def test_resuming_names_what_it_cannot_read(harness, bundle, changes, tail, cause):
+    command = from_bundle(bundle, harness, "outcome/loops")
+    call(*command)
+    old = harness.record()
+    unfinish(old, keep=1, **changes)
+    old.write_text(old.read_text() + tail)
+    assert f"Passed over: {old}{cause}" in call(*command, "--resume").err
+
+
 def test_a_live_run_is_left_alone(harness, bundle):
     command = [*from_bundle(bundle, harness, "outcome/hangs_in_grandchild"), "--allocator=glibc"]
     with start(command, harness) as first:

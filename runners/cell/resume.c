@@ -48,6 +48,12 @@ __attribute__((noreturn)) static void refuse_other(const char *path, const value
         path, words ? ": " : "", words ? words : "");
 }
 
+static void name_problems(const value *problems)
+{
+    EACH (problem, problems)
+        fprintf(stderr, "Passed over: %s\n", text_of(problem));
+}
+
 static char *newest_alike(const struct run *run, const char *folder)
 {
     struct utsname host;
@@ -59,6 +65,7 @@ static char *newest_alike(const struct run *run, const char *folder)
         const char *path = text_of(item_at(paths, i));
         HELD value *problems = new_list();
         HELD value *header = access(path, R_OK) ? NULL : run_record_scan(path, NULL, problems);
+        name_problems(problems);
         if (!field(header, "plan_hash") || !has_text(header, "hostname", host.nodename))
             continue;
         bool is_alike = has_text(header, "plan_hash", text_at(run->plan, "plan_hash"));
@@ -143,6 +150,7 @@ static void keep_finished_cells(const struct run *run)
     marks_prepare(run);
     /* A line that was cut is left out, and so its cell runs again. */
     struct run_record journal = run_record_read(run->record_path);
+    name_problems(journal.problems);
     HELD value *kept = new_object();
     EACH_FIELD (entry, journal.cells) {
         value *record = VALUE(entry);
