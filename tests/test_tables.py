@@ -69,6 +69,14 @@ def standing_of(harness, allocator="glibc", version=OLD):
     return found
 
 
+def test_a_standing_counts_the_cases_that_it_does_not_name(harness):
+    issue = "{where: {case: a/*}, signature: {outcome: crash}, cause: x, workaround: y}"
+    matrix = harness.matrix(known=f"issues: {{one: {issue}}}")
+    write_run(harness, [cell(case, failing(100)) for case in ("a/it", *OTHERS)])
+    table = harness("report", "--matrix", matrix, harness.results).out
+    assert "crash 100/100 and 2 more cases" in table
+
+
 def test_a_failure_that_glibc_shares_needs_no_confirming_to_be_seen_so(harness):
     write_run(harness, [cell("a/it", [outcome("crash", 3)], allocator=it) for it in ("glibc", "x")])
     assert standing_of(harness, "x") == "broken-with-glibc"

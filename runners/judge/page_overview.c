@@ -2,6 +2,7 @@
 #include "page.h"
 
 #include "labels.h"
+#include "standings.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -43,14 +44,13 @@ static value *summary_entry(const value *standing)
     value *parts = new_list();
     const char *rest = text_at(standing, "summary");
     EACH (caveat, field(standing, "caveats")) {
-        OWNED char *text = format("%s%s %s", caveat_index ? "; " : "", text_at(caveat, "case"),
-                                  text_at(caveat, "rate"));
+        OWNED char *words = caveat_words(caveat);
+        OWNED char *text = format("%s%s", caveat_index ? "; " : "", words);
         if (!starts_with(rest, text))
             break;
         rest += strlen(text);
         OWNED char *heading = format(KNOWN_ISSUE_HEADING, text_at(caveat, "known_issue"));
         push(parts, new_text(caveat_index ? "; " : ""));
-        const char *words = text + (caveat_index ? strlen("; ") : 0);
         push(parts, field(caveat, "known_issue") ? text_pointing_to(words, heading)
                                                  : linked_text(words, caveat));
     }

@@ -98,9 +98,13 @@ static value *caveats_of(const value *failing)
         EACH_FIELD (entry, failing) {
             const value *cell = VALUE(entry);
             const char *issue = text_at(item_at(field(cell, "outcomes"), 0), "known_issue");
-            if (breaks_contract(cell) != breaking ||
-                (*issue && find(caveats, "known_issue", issue)))
+            if (breaks_contract(cell) != breaking)
                 continue;
+            value *alike = *issue ? find(caveats, "known_issue", issue) : NULL;
+            if (alike) {
+                increase(alike, "more_cases", 1);
+                continue;
+            }
             OWNED char *rate = cell_rate(cell);
             value *caveat = new_object();
             copy_fields(caveat, cell, (const char *const[]){"case", "evidence", NULL});
@@ -112,13 +116,24 @@ static value *caveats_of(const value *failing)
     return caveats;
 }
 
+char *caveat_words(const value *caveat)
+{
+    char *words = format("%s %s", text_at(caveat, "case"), text_at(caveat, "rate"));
+    OWNED char *more = counted(integer_at(caveat, "more_cases"), "more case");
+    if (field(caveat, "more_cases"))
+        append(&words, " ", "and %s", more);
+    return words;
+}
+
 static char *summary_of(const struct tally *tally, const value *caveats, const value *newest)
 {
     if (!has_standing(tally))
         return format("%s", text_at(tally->refusal ? tally->refusal : newest, "reason"));
     char *summary = format("%s", "");
-    EACH (caveat, caveats)
-        append(&summary, "; ", "%s %s", text_at(caveat, "case"), text_at(caveat, "rate"));
+    EACH (caveat, caveats) {
+        OWNED char *words = caveat_words(caveat);
+        append(&summary, "; ", "%s", words);
+    }
     int count = json_object_object_length(tally->shared);
     if (count)
         append(&summary, "; ", "%d %s as under glibc", count,
