@@ -53,7 +53,7 @@ static value *report_of(const value *runs, value *headers, value *cells, const v
     set(report, "problems", shared(problems));
     set(report, "missing", parts_missing(runs, NULL));
     set(report, "standings", standings_of(cells));
-    set(report, "changes", neighbour_changes(&(struct findings){cells, issues, NULL}));
+    set(report, "changes", neighbour_changes(&(struct findings){.cells = cells, .issues = issues}));
     set(report, "known_issues", summary_issues(issues, cells, cells));
     set(report, "cells", shared(cells));
     return report;
@@ -81,7 +81,7 @@ static void write_pages(value *report, const struct findings *findings)
     EACH (cell, findings->cells) {
         if (!integer_at(cell, "failures"))
             continue;
-        HELD value *facts = bug_facts(cell, findings, field(report, "runs"));
+        HELD value *facts = bug_facts(cell, findings);
         bug_page(out, facts);
     }
     fclose(out);
@@ -120,7 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         push(headers, shared(field(run, "header")));
     HELD value *cells = merged_cells(ledger, issues);
     HELD value *report = report_of(runs, headers, cells, issues, problems);
-    write_pages(report, &(struct findings){cells, issues, problems});
+    write_pages(report, &(struct findings){cells, issues, problems, headers});
     write_data(report, issues);
     return 0;
 }
