@@ -44,7 +44,7 @@ def _write_night(plan: Path, record: Path) -> int:
     count = 0
     with plan.open() as planned, record.open("w") as out:
         next(planned)
-        out.write(json.dumps(header | {"cells": 0, "test_double": True}) + "\n")
+        out.write(json.dumps(header | {"cells": None, "test_double": True}) + "\n")
         for cell in (it for it in map(json.loads, planned) if it["selected"]):
             case = re.sub(r"-\d$", "", cell["case"])
             keys = ((case, cell["allocator"], cell["driver"]), (case,), ())
