@@ -52,7 +52,7 @@ static void read_cells(const struct request *request, struct records *records)
         drop_unshown_metrics(VALUE(entry));
     records->cells = merged_cells(ledger, request->issues);
     records->missing =
-        asks_for(request, "run") ? new_list() : parts_missing(records->runs, request->labels);
+        asks_for(request, "run") ? new_list() : parts_missing(records->headers, request->labels);
 }
 
 static value *build_report(const struct request *request, const struct records *records)

@@ -26,13 +26,12 @@ char *part_family(const value *part)
     return format("%s", one_line(identity));
 }
 
-value *parts_missing(const value *runs, const value *labels)
+/* By part_family(): its shared fields, and the names of the shards that are `present`. */
+static value *families_of(const value *headers)
 {
-    HELD value *reported = new_list();
-    HELD value *families = new_object();
-    EACH (run, runs) {
-        const value *part = field(field(run, "header"), "part");
-        push_once(reported, text_at(part, "label"));
+    value *families = new_object();
+    EACH (header, headers) {
+        const value *part = field(header, "part");
         if (!integer_at(part, "shards"))
             continue;
         OWNED char *key = part_family(part);
@@ -41,6 +40,15 @@ value *parts_missing(const value *runs, const value *labels)
         OWNED char *name = part_name(part);
         set_flag(object_at(family, "present"), name, true);
     }
+    return families;
+}
+
+value *parts_missing(const value *headers, const value *labels)
+{
+    HELD value *reported = new_list();
+    EACH (header, headers)
+        push_once(reported, text_at(field(header, "part"), "label"));
+    HELD value *families = families_of(headers);
 
     value *missing = new_list();
     EACH (label, labels)
@@ -60,17 +68,13 @@ value *parts_missing(const value *runs, const value *labels)
 
 value *parts_without_siblings(const value *headers)
 {
-    HELD value *families = new_object();
-    EACH (header, headers) {
-        OWNED char *family = part_family(field(header, "part"));
-        OWNED char *name = part_name(field(header, "part"));
-        set_flag(object_at(families, family), name, true);
-    }
+    HELD value *families = families_of(headers);
     value *runs = new_object();
     EACH (header, headers) {
         const value *part = field(header, "part");
-        OWNED char *family = part_family(part);
-        if (json_object_object_length(field(families, family)) < integer_at(part, "shards"))
+        OWNED char *key = part_family(part);
+        const value *present = field(field(families, key), "present");
+        if (present && json_object_object_length(present) < integer_at(part, "shards"))
             set_flag(runs, text_at(header, "run"), true);
     }
     return runs;

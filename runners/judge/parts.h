@@ -10,8 +10,8 @@ char *part_name(const value *part);
 char *part_family(const value *part);
 
 /* The names of the parts that never reported: each of `labels` that no run has, and each shard
- * whose siblings are among `runs`. */
-value *parts_missing(const value *runs, const value *labels);
+ * whose siblings are among `headers`. */
+value *parts_missing(const value *headers, const value *labels);
 
 /* The ids, as keys, of the shards among `headers` that have a sibling which never reported. */
 value *parts_without_siblings(const value *headers);

@@ -51,7 +51,7 @@ static value *report_of(const value *runs, value *headers, value *cells, const v
     set(report, "runs", shared(headers));
     set(report, "counts", summary_counts(cells));
     set(report, "problems", shared(problems));
-    set(report, "missing", parts_missing(runs, NULL));
+    set(report, "missing", parts_missing(headers, NULL));
     set(report, "standings", standings_of(cells));
     set(report, "changes", neighbour_changes(&(struct findings){.cells = cells, .issues = issues}));
     set(report, "known_issues", summary_issues(issues, cells, cells));
