@@ -21,9 +21,14 @@ static void complain(value *problems, const char *path, long line, const char *c
     push(problems, new_text(message));
 }
 
+static bool is_header(const value *parsed)
+{
+    return field(parsed, "schema") && *text_at(parsed, "run");
+}
+
 static const char *header_fault(const value *header)
 {
-    if (!field(header, "schema") || !*text_at(header, "run"))
+    if (!is_header(header))
         return "not the header of a record file";
     if (integer_at(header, "schema") > RECORD_SCHEMA)
         return "the record has a newer schema than this release reads; upgrade allocmatrix";
@@ -99,12 +104,6 @@ static const char *next_line(struct lines *lines)
     return NULL;
 }
 
-static bool is_header(const char *line)
-{
-    HELD value *parsed = parse_object(line);
-    return field(parsed, "schema") && *text_at(parsed, "run");
-}
-
 static void take_cells(struct lines *lines, const char *path, const value *header,
                        const struct cell_taker *taker, value *problems)
 {
@@ -119,7 +118,8 @@ static void take_cells(struct lines *lines, const char *path, const value *heade
         previous = is_closed ? allocated(strdup(line)) : NULL;
         const char *fault = is_repeat ? "the line repeats the one before it"
                                       : taker->take(taker->context, line, lines->number);
-        if (fault && is_header(line)) {
+        HELD value *refused = fault ? parse_object(line) : NULL;
+        if (is_header(refused)) {
             complain(problems, path, lines->number,
                      "a second run starts here, and is not read; give each run its own file");
             return;
