@@ -57,7 +57,8 @@ def carried_builds(build: Build) -> list[str]:
         paths = [] if files.library.fault else [files.library.path, *files.companions.values()]
         glibc = max([_OLDEST_GLIBC, *filter(None, map(glibc_needed, paths))], key=version_key)
         needs = f"; needs glibc {glibc}" * (glibc != _OLDEST_GLIBC)
-        lines.append(f"{name}: {files.package}, {files.origin}{needs}")
+        package = files.package.removesuffix(f" {files.origin}")  # a source build's ends with it
+        lines.append(f"{name}: {package}, {files.origin}{needs}")
     return lines
 
 
