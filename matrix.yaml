@@ -335,6 +335,22 @@ suites:
       - {case: mixed/*, platform: "*", trials: 6}
       - {case: *basics, platform: "*", allocator: *builds, driver: *anywhere, trials: 2}
 
+  # Enough for an answer in the grid, on the builds and drivers that you select.
+  full:
+    trials: 3
+    duration: 0.3
+    confirm-trials: 5
+    rows:
+      - {case: "*"}
+      - {case: mixed/*, trials: 15} # there are two, so each case in them gets 30
+      - {case: teardown/*_threads, trials: 20}
+      # Five samples of every number
+      - case: [timing/*, growth/*, compilers/nvrtc_growth, address_space/many_pools, address_space/smallest_limit]
+        trials: 5
+      - {case: teardown/cublas_unload, toolkit: "13.0"}
+      - {case: fork/busy_*, timeout: 15}
+      - {case: "*", allocator: tcmalloc, tool: audit, trials: 1}
+
   soak:
     duration: 600
     confirm-trials: 5

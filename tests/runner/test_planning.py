@@ -164,6 +164,16 @@ def test_the_nightly_suite_has_each_first_call_in_each_link_mode_and_in_each_env
     assert len({(cell.case, cell.link, cell.env) for cell in cells}) == 8 * (3 + 3)
 
 
+def test_the_full_suite_has_the_trials_that_an_answer_and_a_number_take():
+    plan = make_plan(Request(suite="full", selectors={"allocator": ("tcmalloc",)}))
+    native = {cell: it for cell, it in plan.cells.items() if cell.tool == "native"}
+    trials = {cell.case: it.trials for cell, it in native.items()}
+    cases = {name: case for name, case in plan.matrix.cases.items() if not case.faults_gpu}
+    assert [name for name, it in cases.items() if trials[name] < (5 if it.measures else 3)] == []
+    assert sum(trials[name] for name, it in cases.items() if it.mixes) == 30
+    assert {cell.case for cell in plan.cells if cell.tool == "audit"} == set(cases)
+
+
 def test_a_selector_narrows_what_rows_name():
     everything = shipped().cells
     narrowed = shipped(allocator=("tcmalloc",))

@@ -123,7 +123,7 @@ def test_the_fast_screen_is_another_cell_with_another_fingerprint(harness):
     assert fast["environment"]["CUDA_DEVICE_MAX_CONNECTIONS"] == "1"
     assert "CUDA_DEVICE_MAX_CONNECTIONS" not in plain["environment"]
     assert plain["fingerprint"] != fast["fingerprint"]
-    for suite in ("quick", "nightly", "soak"):
+    for suite in ("quick", "nightly", "full", "soak"):
         assert all(cell.env != "fast-screen" for cell in make_plan(Request(suite=suite)).cells)
 
 

@@ -153,7 +153,7 @@ effort = _group(
         help="For --tool audit: whose blocks to guard first.",
     ),
 )
-suite = click.option("--suite", metavar="NAME", help="quick (the default), nightly or soak.")
+suite = click.option("--suite", metavar="NAME", help="quick (the default), nightly, full or soak.")
 exact = click.option(
     "--exact", is_flag=True, help="Run the selectors' product, not the suite's rows."
 )
