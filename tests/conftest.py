@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -32,6 +33,14 @@ def no_real_gpu():
 def ctrl_c_works():
     """A shell starts a background job with SIGINT ignored, which the tests' children inherit."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def released_runs(tmp_path_factory):
+    """All the records that the first release had in results/. Its defaults were conda-forge's."""
+    folder = tmp_path_factory.mktemp("released")
+    subprocess.run(["tar", "-xf", FIXTURES / "schema-1-published.tar.xz"], cwd=folder, check=True)
+    return folder / "runs"
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, copy_of_judge, validate
+from harness import copy_of_judge, validate
 from invented import NEW, OLD, cell, failing, outcome, write_run
 
 CRASH = failing(20, 20)
@@ -215,10 +215,10 @@ def test_cases_that_use_no_gpu_vouch_only_for_themselves(harness, check):
     assert check(*both)["verdict"] == "no-regression"
 
 
-def test_the_published_containers_never_used_the_new_driver_on_a_gpu(judge):
+def test_the_released_containers_never_used_the_new_driver_on_a_gpu(judge, released_runs):
     selectors = ["--select=allocator=jemalloc-system", "--select=platform=debian-12"]
     question = ["--from=580", "--to=595", "--user-mode-only", *selectors]
-    assert judge("check", *question, ROOT / "results" / "runs")["verdict"] == "unknown"
+    assert judge("check", *question, released_runs)["verdict"] == "unknown"
 
 
 @pytest.mark.parametrize(("own", "shared"), [(failing(9, 20), True), (20, False)])

@@ -16,9 +16,9 @@ IN_MALLOC = ["libmine.so+0x10 (malloc)", "libcuda.so.580+0x20", "it+0x30 (case_r
 IN_FREE = ["libc.so.6+0x1", "libc.so.6+0x2 (__libc_free)", "libcuda.so.580+0x20"]
 
 
-def real_failures(harness, change):
+def real_failures(harness, released_runs, change):
     """What the shipped issues say of the recorded crashes and hangs, with other stacks."""
-    for path in RECORDS:
+    for path in [*released_runs.iterdir(), *RECORDS]:
         header, *cells = map(json.loads, path.read_text().splitlines())
         # No shipped issue excuses a user's program.
         cases = (it for it in cells if it["kind"] != "workload")
@@ -34,12 +34,13 @@ def real_failures(harness, change):
 
 
 @pytest.mark.parametrize("change", [copy.copy, lambda _: []], ids=["as recorded", "no ptrace"])
-def test_real_failures_stay_known(harness, change):
-    assert [it for it in real_failures(harness, change) if not it["known_issue"]] == []
+def test_real_failures_stay_known(harness, released_runs, change):
+    found = real_failures(harness, released_runs, change)
+    assert [it for it in found if not it["known_issue"]] == []
 
 
-def test_a_bug_in_the_allocator_passes_for_none_of_them(harness):
-    for it in real_failures(harness, lambda _: [IN_MALLOC]):
+def test_a_bug_in_the_allocator_passes_for_none_of_them(harness, released_runs):
+    for it in real_failures(harness, released_runs, lambda _: [IN_MALLOC]):
         if not it.get("message") or it["message"].startswith("free(): "):
             assert it["known_issue"] is None, it
 

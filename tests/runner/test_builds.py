@@ -233,9 +233,9 @@ def test_check_never_holds_one_build_against_another(harness):
     assert answer["builds"] == ["jemalloc (5.3.1, conda-forge)", "jemalloc (5.3.0, Debian 12)"]
 
 
-def test_the_published_debian_packages_are_not_taken_for_ubuntus(harness):
+def test_the_released_debian_packages_are_not_taken_for_ubuntus(harness, released_runs):
     cells = harness(
-        "report", "--json", "--allocator=*-system", "--platform=host", "results"
+        "report", "--json", "--allocator=*-system", "--platform=host", released_runs
     ).cells()
     assert {it["allocator_build"]["origin"] for it in cells} == {"Debian 12"}
 
@@ -276,9 +276,9 @@ def test_a_misspelt_trait_is_refused(harness, where):
     assert (result.code, "did you mean" in result.err) == (2, True)
 
 
-def test_every_published_replay_names_the_build_that_ran(harness):
+def test_every_released_replay_names_the_build_that_ran(harness, released_runs):
     matrix = read_matrix(ROOT / "matrix.yaml")
-    cells = harness("report", "--json", "--case=entry_points/aligned_alloc", "results").cells()
+    cells = harness("report", "--json", "--case=entry_points/aligned_alloc", released_runs).cells()
     for it in (it for it in cells if it["allocator_build"]["origin"] == "conda-forge"):
         allocator = matrix.allocators[it["replay"].partition("--allocator ")[2].split()[0]]
         package = allocator.conda[0].replace("=", " ").format(subdir="linux-64")
