@@ -211,6 +211,14 @@ def test_the_page_opens_on_the_grid_and_on_the_verdict_of_check(harness, tab, us
     assert width == 360
 
 
+def test_a_page_with_no_grid_says_why(harness, tab):
+    axes = dict.fromkeys(("driver", "toolkit", "cudart"), "none")
+    alone = invented.cell(kind="control", version=None, **axes)
+    tab.open(page_of(harness, "alone.html", invented.write_run(harness, [alone])))
+    (said,) = tab.texts("#builds p")
+    assert "No answer: none of these tests ran with an NVIDIA driver" in said
+
+
 def test_a_click_shows_outcomes_stack_proof_and_replay(tab, usual):
     tab.open(usual)
     square(tab, DEEP_BIND, "tcmalloc").click()

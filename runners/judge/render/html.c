@@ -8,6 +8,7 @@
 #include "json_parts.h"
 #include "labels.h"
 #include "outlook.h"
+#include "page/overview.h"
 #include "redaction.h"
 #include "shards.h"
 #include "statistics.h"
@@ -308,9 +309,9 @@ static json_t *packed_issue(struct sighting sighting)
 }
 
 /* A row a line. The notes are the known issues' own words, and are kept as they are. */
-static void write_grid(struct packing *packing, const struct support_grid *grid)
+static void write_grid(struct packing *packing, const struct report *report)
 {
-    AUTO_JSON json_t *whole = grid_json(grid);
+    AUTO_JSON json_t *whole = grid_json(&report->grid);
     static const char *const lists[] = {"drivers", "rows", "notes", "avoid", "refused"};
     for (size_t i = 0; i < COUNT(lists); i++) {
         bool is_notes = streq(lists[i], "notes") || streq(lists[i], "avoid");
@@ -320,6 +321,9 @@ static void write_grid(struct packing *packing, const struct support_grid *grid)
     }
     start_list(packing, "\n],\n", "grid_main_rows");
     write_item(packing, shared(json_get(whole, "main_rows")));
+    start_list(packing, "\n],\n", "grid_absence");
+    if (!report->grid.rows.length && report->findings.results.length)
+        write_item(packing, new_text(why_no_grid(packing->arena, report)));
     start_list(packing, "\n],\n", "grid_key");
     for (enum support support = SUPPORT_NOT_TESTED; support <= SUPPORT_NO; support++)
         write_line(packing,
@@ -356,7 +360,7 @@ static void write_report(FILE *out, const struct report *report)
     FOR_EACH_AT (standing, report->standings)
         write_item(&packing,
                    with_build(arena, redacted_briefly(standing_json(standing)), standing->newest));
-    write_grid(&packing, &report->grid);
+    write_grid(&packing, report);
     start_list(&packing, "\n],\n", "audits");
     FOR_EACH_AT (audit, report->audits)
         write_item(&packing, redacted(audit_json(audit)));

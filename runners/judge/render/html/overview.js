@@ -1,5 +1,6 @@
 // What the page opens on: the judge's grid of builds by drivers, and one reader's own upgrade.
 
+const QUESTION = "Can I preload this allocator on this driver?";
 const FIRST_CHANGES = 4;
 
 const columnTitle = (it) => it.libcuda_version + (it.user_mode_only ? "*" : "");
@@ -68,7 +69,7 @@ function drawGrid() {
   const [table, notes] = withNotes(main);
   fill(
     byId("builds"),
-    make("h2", {}, "Can I preload this allocator on this driver?"),
+    make("h2", {}, QUESTION),
     table,
     gridKey(),
     notes,
@@ -141,7 +142,11 @@ function addOwnMenu(name, title, choices) {
 const gridVersions = distinct(data.grid_drivers.map((it) => it.libcuda_version));
 
 function startOverview() {
-  if (!data.grid_rows.length) return;
+  if (!data.grid_rows.length) {
+    byId("own").remove();
+    fill(byId("builds"), data.grid_absence.map((it) => [make("h2", {}, QUESTION), paragraph(it)]));
+    return;
+  }
   drawGrid();
   addOwnMenu("mine", "My allocator", data.grid_rows.map(rowTitle));
   addOwnMenu("now", "My driver", gridVersions);
@@ -149,8 +154,8 @@ function startOverview() {
 }
 
 function showOverview(isWanted) {
-  byId("overview").hidden = !isWanted || !data.grid_rows.length;
-  if (byId("overview").hidden) return;
+  byId("overview").hidden = !isWanted;
+  if (!isWanted || !data.grid_rows.length) return;
   const known = (name) => gridVersions.find((it) => it === chosen(name));
   const next = known("next") ?? gridVersions.at(-1);
   const now = known("now") ?? usualStart(gridVersions, next) ?? next;

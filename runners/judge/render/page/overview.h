@@ -26,6 +26,8 @@ struct overview overview_of(struct arena *arena, const struct report *report, si
 const char *driver_page(struct arena *arena, const struct result *result);
 /* Those that there is room for. */
 struct footprints shown_footprints(const struct overview *overview);
+/* What to say in place of a grid with no rows. */
+const char *why_no_grid(struct arena *arena, const struct report *report);
 
 void page_preloading(const struct page *page, const struct overview *overview);
 void page_to_avoid(const struct page *page, const struct overview *overview);

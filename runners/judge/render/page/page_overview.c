@@ -194,22 +194,20 @@ static const char *rows_left_out(struct arena *arena, const struct support_grid 
                         failing ? arena_printf(arena, ", %d with a \"no\"", (int)failing) : "");
 }
 
-static void write_why_no_grid(const struct page *page, const struct report *report)
+const char *why_no_grid(struct arena *arena, const struct report *report)
 {
     struct texts refused = report->grid.refused;
     bool any_native = false;
     FOR_EACH (result, report->findings.results)
         any_native |= !cell_is_audited(&result->cell);
     if (!any_native)
-        PARAGRAPH(
-            page,
-            "No answer: only the audit ran, and it changes the process. Run without --tool audit.");
-    else if (refused.length)
-        PARAGRAPH(page, "No answer: CUDA refused to start with driver %s.",
-                  some_of(page->arena, refused, NAMED_HOSTS));
-    else
-        PARAGRAPH(page, "No answer: none of these tests ran with an NVIDIA driver. If the host has "
-                        "none, add --driver 'compat-*' to `run`, which downloads its library.");
+        return "No answer: only the audit ran, and it changes the process. "
+               "Run without --tool audit.";
+    if (refused.length)
+        return arena_printf(arena, "No answer: CUDA refused to start with driver %s.",
+                            some_of(arena, refused, NAMED_HOSTS));
+    return "No answer: none of these tests ran with an NVIDIA driver. If the host has none, add "
+           "--driver 'compat-*' to `run`, which downloads its library.";
 }
 
 void page_preloading(const struct page *page, const struct overview *overview)
@@ -220,7 +218,7 @@ void page_preloading(const struct page *page, const struct overview *overview)
         return;
     HEADING(page, 1, "Can I preload this allocator on this driver?");
     if (!grid->rows.length) {
-        write_why_no_grid(page, overview->report);
+        PARAGRAPH(page, "%s", why_no_grid(arena, overview->report));
         return;
     }
     write_origin(page, overview->report);
