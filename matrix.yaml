@@ -350,6 +350,7 @@ suites:
       - {case: teardown/cublas_unload, toolkit: "13.0"}
       - {case: fork/busy_*, timeout: 15}
       - {case: "*", allocator: tcmalloc, tool: audit, trials: 1}
+      - {case: teardown/busy_threads, allocator: tcmalloc, tool: audit, trials: 20}
 
   soak:
     duration: 600

@@ -174,11 +174,15 @@ def test_a_wrong_signature_is_refused(harness, signature, error):
 def upgraded(module_harness, tmp_path_factory):
     registered = finding("freed-while-registered", "app")
     next_driver = finding(library=f"libcuda.so.{NEW}")
+    busy = finding("call-during-exit", "app")
+    stale = finding("use-after-free", "libcudart.so.12")
     mixed = {"members": {"a/it": "1"}, "case": "mixed/all", "trials": 50}
     sides = {
         "appears": ({}, [], {}, [next_driver]),
         "stays": ({}, [finding(library=DRIVER)], {}, [next_driver]),
         "another": ({}, [finding()], {}, [finding(), next_driver]),
+        "race": ({}, [busy], {}, [stale, busy]),
+        "beside-a-race": ({"trials": 20}, [busy], {"trials": 20}, [next_driver, busy]),
         "unchecked-before": ({"not_run": NO_CUPTI}, [], {}, [registered]),
         "unchecked-after": ({"trials": 9}, [registered], {"trials": 9, "not_run": NO_CUPTI}, []),
         "clean": ({}, [], {}, []),
@@ -207,6 +211,8 @@ def test_a_finding_that_is_new_on_the_next_driver_is_a_regression(upgraded):
         "a/appears": "new",
         "a/another": "new",
         "a/stays": "already_failing",
+        "a/race": "suspect",
+        "a/beside-a-race": "new",
         "a/unchecked-before": "suspect",
         "a/unchecked-after": "already_failing",
         "a/clean": "clean",

@@ -1,6 +1,7 @@
 #include "finding_status.h"
 
 #include "rate.h"
+#include "statistics.h"
 #include "text.h"
 
 static const char *unversioned_name(struct arena *arena, const struct finding *finding)
@@ -23,13 +24,25 @@ static bool looked_for(const struct result *result, const struct finding *findin
     return !kind || !variable_find(result->audit.not_run, kind);
 }
 
-/* A finding needs no luck, so one trial shows it. One that comes and goes is left to the tests. */
+static bool races_with_exit(const struct result *result)
+{
+    FOR_EACH_AT (finding, result->findings)
+        if (finding->kind == CALL_DURING_EXIT)
+            return true;
+    return false;
+}
+
+/* A finding needs no luck, so one trial shows it. One that comes and goes is left to the tests.
+ * Where threads already raced with the exit, luck can bring one. */
 static void settle_new(struct arena *arena, struct pair *pair, const struct finding *finding)
 {
     struct rate novel = rate_of_new_kinds(pair->to, false, pair->from);
     arena_append(arena, &pair->because, "; ", "the audit now finds %s",
                  finding_name(arena, finding));
-    if (novel.failures == novel.trials)
+    struct rate before = {0, rate_in_all_trials(pair->from).trials};
+    bool may_be_luck =
+        races_with_exit(pair->from) && !beyond_luck(fisher_exact_greater(novel, before));
+    if (novel.failures == novel.trials && !may_be_luck)
         pair->state = STATE_NEW;
 }
 
