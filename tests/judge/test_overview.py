@@ -158,6 +158,18 @@ def test_a_failure_with_no_control_is_neither_green_nor_the_builds(
     assert answer == expected and note.startswith("Not compared with glibc: ")
 
 
+def test_a_no_outlasts_a_change_of_every_case(harness):
+    refused = cell("a/case0", [outcome("unsupported", 1)], allocator="x", version=BETWEEN)
+    old = [*cells_of("glibc"), *cells_of("x", {"a/odd": CRASH}), *cells_of("y")]
+    old += [cell("a/skips", [], allocator="y", reason="needs two GPUs")]
+    old += [refused, cell("a/odd", CRASH, allocator="x", version=BETWEEN)]
+    write_run(harness, old, days_ago=1)
+    write_run(harness, cells_of("glibc", {"a/odd": 3}, hashes={"case": "changed"}))
+    grid = grid_of(harness, harness.results)
+    assert {name: it[0] for name, it in answers(grid).items()} == {"glibc": "yes", "x": "no"}
+    assert [it["libcuda_version"] for it in grid["drivers"]] == [OLD]
+
+
 def test_with_no_driver_the_question_is_still_answered(harness):
     alone = cell(kind="control", version=None, driver="none", toolkit="none", cudart="none")
     text = " ".join(harness("report", write_run(harness, [alone])).out.split())

@@ -26,6 +26,7 @@ struct tally {
 struct group {
     struct results current;
     struct results old_failures;
+    bool was_refused;
 };
 
 /* A hazard or a control does what nobody promised would work, and an error can be handled. */
@@ -134,6 +135,19 @@ static void add_summary(struct arena *arena, struct standing *standing, const st
         arena_append(arena, summary, "; ", "%d not tested", tally->untested);
 }
 
+/* Then the "no" stands, although none of today's cases has run there. */
+static bool was_ruled_out(const struct group *group, const struct yardstick *yardstick)
+{
+    SCRATCH_ARENA(scratch);
+    return !group->was_refused &&
+           support_of(scratch, group->old_failures, yardstick).support == SUPPORT_NO;
+}
+
+static const struct result *newest_of(const struct group *group)
+{
+    return (group->current.length ? group->current : group->old_failures).items[0];
+}
+
 static struct standing standing_of(struct arena *arena, const struct group *group,
                                    const struct results *no_cuda, const struct yardstick *yardstick)
 {
@@ -145,11 +159,11 @@ static struct standing standing_of(struct arena *arena, const struct group *grou
     if (has_standing(&tally) && no_cuda)
         FOR_EACH (result, *no_cuda)
             count_result(scratch, &tally, result);
-    if (has_standing(&tally))
+    if (has_standing(&tally) || (!tally.refusal && was_ruled_out(group, yardstick)))
         FOR_EACH (result, group->old_failures)
             count_result(scratch, &tally, result);
 
-    struct standing standing = {.newest = group->current.items[0],
+    struct standing standing = {.newest = newest_of(group),
                                 .status = status_of(&tally),
                                 .summary = "",
                                 .cases = (int64_t)tally.answered.length,
@@ -186,7 +200,8 @@ struct standings standings_of(struct arena *arena, struct results results,
     struct map no_cuda = {0};
     FOR_EACH (result, results) {
         /* A failure stands until its own cell has run again, whatever ran elsewhere. */
-        if (result->older && (result->superseded || !result->failures))
+        bool is_old_refusal = result->older && result->verdict == OUTCOME_UNSUPPORTED;
+        if (result->older && (result->superseded || !(result->failures || is_old_refusal)))
             continue;
         if (cell_is_audited(&result->cell))
             continue;
@@ -199,7 +214,9 @@ struct standings standings_of(struct arena *arena, struct results results,
                 arena_printf(keys, "%s %s %s", host_order(keys, result), driver_label(keys, result),
                              allocator_order(keys, result));
             struct group *group = MAP_AT(scratch, &groups, order, struct group);
-            list = result->older ? &group->old_failures : &group->current;
+            group->was_refused |= is_old_refusal;
+            if (!is_old_refusal)
+                list = result->older ? &group->old_failures : &group->current;
         }
         if (list)
             PUSH(scratch, list, result);
@@ -207,11 +224,11 @@ struct standings standings_of(struct arena *arena, struct results results,
     struct standings standings = {0};
     map_sort(&groups);
     FOR_EACH_VALUE (struct group, group, groups) {
-        if (!group->current.length)
+        if (!group->current.length && !was_ruled_out(group, yardstick))
             continue;
-        const struct results *controls =
-            map_get(&no_cuda, place_of(scratch, group->current.items[0]));
         SORT(group->current, newest_result_first);
+        SORT(group->old_failures, newest_result_first);
+        const struct results *controls = map_get(&no_cuda, place_of(scratch, newest_of(group)));
         PUSH(arena, &standings, standing_of(arena, group, controls, yardstick));
     }
     return standings;

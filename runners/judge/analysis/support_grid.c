@@ -143,7 +143,8 @@ static struct map draft_rows(struct arena *arena, struct standings standings,
     struct map systems = {0};
     struct map drafts = {0};
     FOR_EACH_AT (standing, standings) {
-        if (!map_get(columns, column_key(arena, standing->newest)))
+        if (standing->answer.support == SUPPORT_NOT_TESTED ||
+            !map_get(columns, column_key(arena, standing->newest)))
             continue;
         const struct result *example = *MAP_AT(
             arena, &namesakes, file_key(arena, preloaded_example(standing)), const struct result *);
