@@ -211,6 +211,17 @@ def test_the_page_opens_on_the_grid_and_on_the_verdict_of_check(harness, tab, us
     assert width == 360
 
 
+def test_the_verdict_names_another_build_that_it_rests_on(harness, tab, released_runs):
+    older = [it for it in released_runs.iterdir() if "timing/pointer_query" in it.read_text()]
+    build = {"family": "tcmalloc", "version": "2.10", "origin": "Debian 12"}
+    today = invented.cell(allocator="tcmalloc", allocator_build=build, version="580.178.04")
+    tab.open(page_of(harness, "both.html", *older, invented.write_run(harness, [today])))
+    titles = tab.texts("#own-mine option")
+    for start, is_said in (("tcmalloc (2.10, Debian 12)", True), ("tcmalloc-conda", False)):
+        tab.choose("My allocator", next(it for it in titles if it.startswith(start)))
+        assert ("includes records of tcmalloc-conda" in tab.text("#own-answer")) == is_said
+
+
 def test_a_page_with_no_grid_says_why(harness, tab):
     axes = dict.fromkeys(("driver", "toolkit", "cudart"), "none")
     alone = invented.cell(kind="control", version=None, **axes)

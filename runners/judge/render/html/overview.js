@@ -117,9 +117,14 @@ function ownUpgrade(row, from, to) {
     const { comparison, listed } = selectedFrom(whole);
     const changes = listed.filter(({ state }) => state === "new" || state === "worse");
     const change = ({ to: cell, because }) => make("li", {}, `${cell.case}: ${because}`);
+    const namesakes = distinct(
+      cells.filter(isSelected).map(({ build }) => build.allocator_renamed ?? row.allocator),
+    ).filter((name) => name !== row.allocator);
     const onlyNumbers = changes.length > 0 && changes.every((it) => !it.to.result.failures);
     return [
       make("p", { id: "own-verdict" }, verdictBadge(comparison), " ", comparison.headline),
+      namesakes.length > 0 &&
+        paragraph(`This includes records of ${namesakes.join(", ")}, which once had that name.`),
       onlyNumbers && paragraph("Nothing new fails, but it is slower or takes more memory:"),
       make("ul", {}, changes.slice(0, FIRST_CHANGES).map(change)),
       comparison.user_mode_only && paragraph(quiet(`The kernel module of ${to} was not tested.`)),
