@@ -41,7 +41,8 @@ def test_real_failures_stay_known(harness, released_runs, change):
 
 def test_a_bug_in_the_allocator_passes_for_none_of_them(harness, released_runs):
     for it in real_failures(harness, released_runs, lambda _: [IN_MALLOC]):
-        if not it.get("message") or it["message"].startswith("free(): "):
+        is_vague = not it.get("message") or it["message"].startswith("free(): ")
+        if is_vague and it.get("stacks"):  # a process can end before its stack is taken
             assert it["known_issue"] is None, it
 
 
