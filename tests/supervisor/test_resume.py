@@ -109,13 +109,21 @@ def reboot(record):
     record.write_text(f'{json.dumps(earlier)}\n{rest}{{"id":"case=outc\0\0\0')
 
 
+def has_escaped(environ):
+    """The grandchild ignores SIGTERM once it has left the session."""
+    with contextlib.suppress(OSError):
+        ignored = (environ.parent / "status").read_text().partition("SigIgn:")[2].split()[0]
+        return int(ignored, 16) >> (signal.SIGTERM - 1) & 1
+    return False
+
+
 def test_the_cell_that_a_host_went_down_under_is_named_and_not_run_a_third_time(harness, bundle):
     hang = "outcome/hangs_in_grandchild"
     command = [*from_bundle(bundle, harness, hang), "--allocator=glibc", "--resume"]
     for _ in range(2):
         earlier = set(trial_processes(harness))
         process = start(command, harness)
-        wait_until(lambda: len(set(trial_processes(harness)) - earlier) > 1)  # noqa: B023
+        wait_until(lambda: any(map(has_escaped, set(trial_processes(harness)) - earlier)))  # noqa: B023
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         reboot(harness.record())
