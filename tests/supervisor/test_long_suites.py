@@ -71,6 +71,13 @@ def test_only_a_known_failure_that_came_every_time_is_confirmed_briefly(
     assert (cell["confirming"]["trials"], cell["new_failure"]) == (confirming, known != KNOWN)
 
 
+def test_doubt_about_a_native_cell_does_not_prolong_the_audit(harness):
+    matrix = harness.matrix(SUITE, KNOWN.replace("outcome/*", "outcome/*, tool: audit"))
+    options = ["--suite=long", "--case=outcome/check_fails", "--tool=native", "--tool=audit"]
+    cells = harness("run", "--json", "--matrix", matrix, *options).cells()
+    assert {it["tool"]: it["confirming"]["trials"] for it in cells} == {"native": 6, "audit": 2}
+
+
 @pytest.mark.parametrize(("words", "confirming"), [([], 2), (["--confirm-trials=6"], 6)])
 def test_a_bundle_heeds_confirm_trials_that_equal_the_suites(harness, words, confirming):
     options = ["--matrix", harness.matrix(SUITE, KNOWN), "--suite=long"]

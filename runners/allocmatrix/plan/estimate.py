@@ -74,7 +74,7 @@ class Estimate:
         plan = self.plan
         total = _START_UP + _SURVEY * bool(self.gpus) + _CONTAINER * len(plan.platforms)
         longest = 0.0
-        groups: dict[str, set[Cell]] = {}
+        groups: dict[tuple[str, str], set[Cell]] = {}
         for cell, effort in plan.cells.items():
             total += _CELL / self.jobs
             if not self._runs(cell):
@@ -85,7 +85,8 @@ class Estimate:
             longest = max(longest, trials * latency)  # a cell's trials run one after the other
             if self._before(cell).get("failures"):
                 total += _CONTEXT * bool(self.gpus and cell.driver != NONE)  # a check of the GPU
-                groups.setdefault(cell.case, set()).update([cell, *plan.controls_of(cell)])
+                group = groups.setdefault((cell.case, cell.tool), set())
+                group.update([cell, *plan.controls_of(cell)])
         return max(total, _START_UP + longest) + sum(map(self._confirming, groups.values()))
 
     def _before(self, cell: Cell) -> dict[str, Any]:

@@ -85,7 +85,15 @@ static void add_member(struct arena *arena, const struct run *run, struct group 
              {cell, device, before ? before->rounds_done : 0, before && before->hangs});
 }
 
-/* By case, since suspects of one case share their controls. */
+/* Suspects of one case share their controls, unless a tool such as the audit sets them apart. */
+static const char *group_name(struct arena *arena, const struct cell *cell)
+{
+    const char *name = cell->axis[AXIS_CASE];
+    if (!cell_is(cell, AXIS_TOOL, axis_implied(AXIS_TOOL)))
+        return arena_printf(arena, "%s with %s", name, cell->axis[AXIS_TOOL]);
+    return name;
+}
+
 static struct map group_suspects(struct arena *arena, const struct run *run, double deadline)
 {
     SCRATCH_ARENA(scratch);
@@ -98,7 +106,7 @@ static struct map group_suspects(struct arena *arena, const struct run *run, dou
             suspect->is_suspect ? run_cell(scratch, run, entry->key) : NULL;
         if (!cell)
             continue;
-        struct group *group = MAP_AT(arena, &groups, cell->cell.axis[AXIS_CASE], struct group);
+        struct group *group = MAP_AT(arena, &groups, group_name(arena, &cell->cell), struct group);
         group->is_in_doubt |= !suspect->is_plain;
         add_member(arena, run, group, entry->key, suspect, suspect->device);
         FOR_EACH (id, cell->controls)
