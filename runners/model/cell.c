@@ -19,6 +19,11 @@ bool cell_lacks(const struct cell *cell, enum axis axis)
     return cell_is(cell, axis, "none");
 }
 
+bool cell_is_native(const struct cell *cell)
+{
+    return cell_is(cell, AXIS_TOOL, axis_implied(AXIS_TOOL));
+}
+
 bool cell_is_audited(const struct cell *cell)
 {
     return cell_is(cell, AXIS_TOOL, "audit");

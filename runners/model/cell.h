@@ -22,6 +22,8 @@ bool cell_is(const struct cell *cell, enum axis axis, const char *name);
 /* Whether it has nothing on that axis, as a control has no toolkit and no driver. */
 bool cell_lacks(const struct cell *cell, enum axis axis);
 bool cell_is_as_is(const struct cell *cell);
+/* A tool changes the process, so its cells stand in for no native one. */
+bool cell_is_native(const struct cell *cell);
 /* The audit replaces the heap, so its trials say nothing of the allocator. */
 bool cell_is_audited(const struct cell *cell);
 /* Its name on an axis as a command selects it today. */

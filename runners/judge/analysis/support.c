@@ -26,12 +26,6 @@ bool is_bystander(const struct result *result)
            starts_with(base_name(result->proof.malloc), "libc.so");
 }
 
-/* A tool changes the process, so its cells stand in for no other. */
-static bool is_native(const struct result *result)
-{
-    return cell_is(&result->cell, AXIS_TOOL, axis_implied(AXIS_TOOL));
-}
-
 static bool is_preloaded(const struct result *result)
 {
     return cell_is(&result->cell, AXIS_LINK, "preload");
@@ -53,7 +47,7 @@ struct yardstick yardstick_of(struct arena *arena, struct results all, struct kn
 {
     struct yardstick yardstick = {.issues = issues};
     FOR_EACH (result, all) {
-        if (!is_native(result) || !result_verified(result) || result->superseded)
+        if (!cell_is_native(&result->cell) || !result_verified(result) || result->superseded)
             continue;
         const char *name = result->cell.axis[AXIS_CASE];
         if (is_required(result))
@@ -266,7 +260,7 @@ struct support_answer support_of(struct arena *arena, struct results results,
     struct sorted_failures sorted = {0};
     struct map by_case = {0};
     FOR_EACH (result, results) {
-        if (!is_native(result))
+        if (!cell_is_native(&result->cell))
             continue;
         sort_failures(arena, &sorted, result, yardstick);
         if (is_preloaded(result))

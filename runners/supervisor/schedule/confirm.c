@@ -89,9 +89,9 @@ static void add_member(struct arena *arena, const struct run *run, struct group 
 static const char *group_name(struct arena *arena, const struct cell *cell)
 {
     const char *name = cell->axis[AXIS_CASE];
-    if (!cell_is(cell, AXIS_TOOL, axis_implied(AXIS_TOOL)))
-        return arena_printf(arena, "%s with %s", name, cell->axis[AXIS_TOOL]);
-    return name;
+    if (cell_is_native(cell))
+        return name;
+    return arena_printf(arena, "%s with %s", name, cell->axis[AXIS_TOOL]);
 }
 
 static struct map group_suspects(struct arena *arena, const struct run *run, double deadline)
