@@ -26,7 +26,7 @@ struct tally {
 struct group {
     struct results current;
     struct results old_failures;
-    bool was_refused;
+    bool was_refused; /* in any result, outdated or not */
 };
 
 /* A hazard or a control does what nobody promised would work, and an error can be handled. */
@@ -159,7 +159,7 @@ static struct standing standing_of(struct arena *arena, const struct group *grou
     if (has_standing(&tally) && no_cuda)
         FOR_EACH (result, *no_cuda)
             count_result(scratch, &tally, result);
-    if (has_standing(&tally) || (!tally.refusal && was_ruled_out(group, yardstick)))
+    if (has_standing(&tally) || was_ruled_out(group, yardstick))
         FOR_EACH (result, group->old_failures)
             count_result(scratch, &tally, result);
 
@@ -199,11 +199,7 @@ struct standings standings_of(struct arena *arena, struct results results,
     struct map groups = {0};
     struct map no_cuda = {0};
     FOR_EACH (result, results) {
-        /* A failure stands until its own cell has run again, whatever ran elsewhere. */
-        bool is_old_refusal = result->older && result->verdict == OUTCOME_UNSUPPORTED;
-        if (result->older && (result->superseded || !(result->failures || is_old_refusal)))
-            continue;
-        if (cell_is_audited(&result->cell))
+        if (result->superseded || cell_is_audited(&result->cell))
             continue;
         SCRATCH_ARENA(keys);
         struct results *list = NULL;
@@ -214,11 +210,11 @@ struct standings standings_of(struct arena *arena, struct results results,
                 arena_printf(keys, "%s %s %s", host_order(keys, result), driver_label(keys, result),
                              allocator_order(keys, result));
             struct group *group = MAP_AT(scratch, &groups, order, struct group);
-            group->was_refused |= is_old_refusal;
-            if (!is_old_refusal)
-                list = result->older ? &group->old_failures : &group->current;
+            group->was_refused |= result->verdict == OUTCOME_UNSUPPORTED;
+            list = result->older ? &group->old_failures : &group->current;
         }
-        if (list)
+        /* A failure stands until its own cell has run again, whatever ran elsewhere. */
+        if (list && (!result->older || result->failures))
             PUSH(scratch, list, result);
     }
     struct standings standings = {0};
