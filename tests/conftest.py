@@ -1,10 +1,9 @@
 import os
 import signal
-import subprocess
 
 import pytest
 
-from harness import FIXTURES, ROOT, Harness, compile_library
+from harness import FIXTURES, ROOT, Harness, call, compile_library
 
 os.environ["ALLOCMATRIX_BUILD_NAME"] = os.environ.get("PYTEST_XDIST_WORKER", "gw0")
 # The failures that the tests provoke must not become annotations of the job that runs them.
@@ -39,7 +38,7 @@ def ctrl_c_works():
 def released_runs(tmp_path_factory):
     """All the records that the first release had in results/. Its defaults were conda-forge's."""
     folder = tmp_path_factory.mktemp("released")
-    subprocess.run(["tar", "-xf", FIXTURES / "schema-1-published.tar.xz"], cwd=folder, check=True)
+    assert call("tar", "-xf", FIXTURES / "schema-1-published.tar.xz", cwd=folder).code == 0
     return folder / "runs"
 
 

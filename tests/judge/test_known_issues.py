@@ -18,13 +18,14 @@ IN_FREE = ["libc.so.6+0x1", "libc.so.6+0x2 (__libc_free)", "libcuda.so.580+0x20"
 
 def real_failures(harness, released_runs, change):
     """What the shipped issues say of the recorded crashes and hangs, with other stacks."""
-    for path in [*released_runs.iterdir(), *RECORDS]:
+    for path in {it.name: it for it in (*released_runs.iterdir(), *RECORDS)}.values():
         header, *cells = map(json.loads, path.read_text().splitlines())
         # No shipped issue excuses a user's program.
         cases = (it for it in cells if it["kind"] != "workload")
         kept = [it for it in cases if it["verdict"] in ("crash", "hang")]
-        for entry in (entry for it in kept for entry in it["outcomes"] if entry.get("stacks")):
-            entry["stacks"] = change(entry["stacks"])
+        for entry in (entry for it in kept for entry in it["outcomes"]):
+            if entry["outcome"] in ("crash", "hang"):
+                entry["stacks"] = change(entry.get("stacks", []))
         lines = [header | {"cells": len(kept)}, *kept]
         harness.write(f"runs/{path.name}", "".join(json.dumps(it) + "\n" for it in lines))
     cells = harness("report", "--json", harness.results).cells()
@@ -41,8 +42,7 @@ def test_real_failures_stay_known(harness, released_runs, change):
 
 def test_a_bug_in_the_allocator_passes_for_none_of_them(harness, released_runs):
     for it in real_failures(harness, released_runs, lambda _: [IN_MALLOC]):
-        is_vague = not it.get("message") or it["message"].startswith("free(): ")
-        if is_vague and it.get("stacks"):  # a process can end before its stack is taken
+        if not it.get("message") or it["message"].startswith("free(): "):
             assert it["known_issue"] is None, it
 
 
