@@ -124,7 +124,10 @@ function ownUpgrade(row, from, to) {
     return [
       make("p", { id: "own-verdict" }, verdictBadge(comparison), " ", comparison.headline),
       namesakes.length > 0 &&
-        paragraph(`This includes records of ${namesakes.join(", ")}, which once had that name.`),
+        paragraph(
+          `This includes records of ${namesakes.join(", ")}, `,
+          `another build that was once named ${row.allocator}.`,
+        ),
       onlyNumbers && paragraph("Nothing new fails, but it is slower or takes more memory:"),
       make("ul", {}, changes.slice(0, FIRST_CHANGES).map(change)),
       comparison.user_mode_only && paragraph(quiet(`The kernel module of ${to} was not tested.`)),
