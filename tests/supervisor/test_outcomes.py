@@ -84,6 +84,10 @@ def test_a_crash_has_its_own_stack_and_nothing_of_the_witness(run):
     assert not any("witness" in frame for frame in stack)
 
 
+def test_a_frame_outside_every_library_names_none(run):
+    assert frames(outcome(run, "jumps_to_the_stack"))[0].startswith("?+0x")
+
+
 def test_a_missed_stack_comes_from_a_rerun_that_is_not_counted(run):
     entry = outcome(run, "crashes_unwitnessed")
     assert any("(crash_in_worker)" in frame for frame in frames(entry))

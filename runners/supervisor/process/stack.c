@@ -28,9 +28,19 @@ static const Dwfl_Callbacks callbacks = {
     .find_debuginfo = no_debug_file,
 };
 
-static char *describe_address(Dwfl *session, Dwarf_Addr address)
+/* libdw also answers with the highest module for an address above it, such as one on the stack. */
+static Dwfl_Module *module_at(Dwfl *session, Dwarf_Addr address)
 {
     Dwfl_Module *module = dwfl_addrmodule(session, address);
+    Dwarf_Addr end = 0;
+    if (module)
+        dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
+    return address < end ? module : NULL;
+}
+
+static char *describe_address(Dwfl *session, Dwarf_Addr address)
+{
+    Dwfl_Module *module = module_at(session, address);
     if (!module)
         return xasprintf("?+0x%" PRIx64, address);
     GElf_Addr bias;
@@ -52,7 +62,7 @@ char *frame_in_file(const char *path, uint64_t address)
     Dwfl *session = allocated(dwfl_begin(&callbacks));
     Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
-    char *text = module && dwfl_addrmodule(session, address)
+    char *text = module && module_at(session, address)
                      ? describe_address(session, address)
                      : xasprintf("%s+0x%" PRIx64, base_name(path), address);
     Dwfl_Line *line = module ? dwfl_module_getsrc(module, address) : NULL;
