@@ -255,11 +255,13 @@ issues:
     summary: Crashes on a C++ exception in a library that was linked with -static-libgcc.
     where: {case: cxx/exception_static_libgcc, unwinder: libunwind*, link: preload}
     signature:
-      outcome: crash
-      code: [SIGABRT, SIGSEGV]
-      phase: run
-      stack: libthrow_static_libgcc.so*(_Unwind_*)
-      needs-stack: false
+      - outcome: crash
+        code: [SIGABRT, SIGSEGV]
+        phase: run
+        stack: libthrow_static_libgcc.so*(_Unwind_*)
+        needs-stack: false
+      # With Debian 13's libunwind, the plugin's unwinder jumps to address 0.
+      - {outcome: crash, code: SIGSEGV, phase: run, innermost: "[?]+0x0"}
     in-programs:
       - everywhere: true
         outcome: crash
