@@ -50,6 +50,10 @@ static const char *const noise[] = {"", "ERROR: ld.so: object * ignored.", "Abor
 static const char *const echoes[] = {
     "*ChildFailedError*", "*CalledProcessError*", "*ProcessExitedException*", "*BrokenProcessPool*",
     "*DataLoader worker (pid*", "BrokenPipeError*", "ConnectionResetError*", "EOFError*", NULL};
+/* What C++ libraries log while a failed program shuts down, in glog's form. JAX logs hundreds. */
+static const char *const shutdown_errors[] = {
+    "", "E[01][0-9][0-3][0-9] *:[0-9]*] *", "*: E *:[0-9]*] *", "=== Source Location Trace: ===",
+    "*/*.cc:*[0-9]", NULL};
 static const char *const outermost_frames[] = {"*, in <module>", "*, in _run_module_as_main",
                                                "*, in _bootstrap*", NULL};
 // clang-format on
@@ -150,6 +154,15 @@ static struct exception exception_at(struct arena *arena, struct texts lines, si
     return found;
 }
 
+/* The lines from `first` on that show a program going on with its work. */
+static size_t lines_of_work(struct texts lines, size_t first)
+{
+    size_t count = 0;
+    for (size_t i = first; i < lines.length; i++)
+        count += !is_one_of(shutdown_errors, lines.items[i]);
+    return count;
+}
+
 /* The last one that is no echo of another. In a chain, the loader's own words count for more. */
 static bool fatal_exception(struct arena *arena, struct texts lines, struct exception *fatal)
 {
@@ -170,7 +183,8 @@ static bool fatal_exception(struct arena *arena, struct texts lines, struct exce
     }
     /* An echo's text may be long, as torchrun's table of failures is. */
     size_t aftermath = found && last_end > fatal->end ? 10 * AFTERMATH_LINES : AFTERMATH_LINES;
-    return found && *fatal->line && fatal->reached_the_top && last_end + aftermath >= lines.length;
+    return found && *fatal->line && fatal->reached_the_top &&
+           lines_of_work(lines, last_end) <= aftermath;
 }
 
 /* That of the thread which got the signal, turned to read as an exception's does. */

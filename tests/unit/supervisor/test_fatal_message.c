@@ -55,6 +55,17 @@ static void an_exception_outranks_what_the_launcher_says_of_it(void **state)
         fatal_message_in(arena, TRACEBACK "    f()\n    ^^^\nE\n", false).traceback.length, 2);
 }
 
+static void an_exception_outranks_the_errors_of_shutting_down(void **state)
+{
+    const char *output = TRACEBACK "JaxRuntimeError: CUDA_ERROR_ILLEGAL_ADDRESS\n";
+    for (int i = 0; i < 30; i++)
+        arena_append(arena, &output, "", "%s",
+                     "E1231 06:41:18.473135   28548 cuda_executor.cc:313] Failed to unload module\n"
+                     "=== Source Location Trace: === \nxla/cuda/cuda_status.cc:50\n\n"
+                     "2026-12-31 06:41:18.4: E xla/cuda/cuda_driver.cc:663] failed to free\n");
+    assert_exited_with(output, "JaxRuntimeError: CUDA_ERROR_ILLEGAL_ADDRESS");
+}
+
 static void an_error_that_the_program_survived_is_not_its_cause(void **state)
 {
     const char *early = TRACEBACK "ImportError: x.so: cannot allocate memory in static TLS block\n";
@@ -107,6 +118,7 @@ int main(void)
         cmocka_unit_test(the_first_fatal_line_counts_and_not_the_dumps_after_it),
         cmocka_unit_test(progress_bars_and_colours_are_no_part_of_it),
         cmocka_unit_test(an_exception_outranks_what_the_launcher_says_of_it),
+        cmocka_unit_test(an_exception_outranks_the_errors_of_shutting_down),
         cmocka_unit_test(an_error_that_the_program_survived_is_not_its_cause),
         cmocka_unit_test(versions_and_codes_stay),
         cmocka_unit_test(amounts_do_not_split_a_failure),
