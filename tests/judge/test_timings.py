@@ -35,6 +35,14 @@ def blocks(**others):
     return times(QUIET, **others), times(scaled(2), **others)
 
 
+def growth(before, after):
+    return tuple(times(QUIET, rss_bytes_per_call=it) for it in (before, after))
+
+
+# As growth/module_loads gave it under glibc: 128 KiB over 32 calls, in six trials of ten.
+ONE_STEP = [256, 128, 4224, 256, 4352, 256, 4352, 4352, 4352, 4352]
+
+
 def quiet(_):
     return 1
 
@@ -48,6 +56,8 @@ ON_ONE_MODULE = {
     "worse, in blocks twice beside a steady time": [blocks(other_ns=QUIET)] * 2,
     "suspect, in the rounds of two runs": [(times(QUIET, 1001), times(scaled(2), 2001))],
     "worse, in memory": [(times(QUIET, kept_bytes=QUIET), times(QUIET, kept_bytes=scaled(2)))],
+    "clean, where the heap takes one step in some trials": [growth([0] * 10, ONE_STEP)],
+    "worse, where RSS grows in every trial": [growth([0] * 10, [it + 2048 for it in ONE_STEP])],
     "suspect, in three rounds": [alternating(2, quiet, rounds=3)],
     "worse, in five rounds": [alternating(2, quiet, rounds=5)],
     "clean, once rounds follow blocks": [blocks(), alternating(1, quiet)],

@@ -7,13 +7,15 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#define RSS_PER_CALL "rss_bytes_per_call"
+
 /* Below these, a rise is a large part of nothing. The first is what the cases call a leak; RSS
  * moves in whole pages. */
 static double least_rise(const char *metric)
 {
     if (streq(metric, "live_bytes_per_call"))
         return 16;
-    if (streq(metric, "rss_bytes_per_call"))
+    if (streq(metric, RSS_PER_CALL))
         return 1024;
     if (streq(metric, "seconds"))
         return 0.1;
@@ -58,11 +60,15 @@ static struct metric_change unpaired_change(const char *metric, struct numbers b
     double rise = change.to - change.from;
     change.has_fraction = change.from > 0 && isfinite(rise / change.from);
     change.fraction = change.has_fraction ? rise / change.from : 0;
-    change.has_risen = is_rise(metric, change.from, rise, threshold);
+    if (!is_rise(metric, change.from, rise, threshold))
+        return change;
+    double low = low_end_of(before);
+    change.low_end_has_risen = is_rise(metric, low, low_end_of(after) - low, threshold);
+    /* A heap grows in steps of 128 KiB or more, and one step reads as kilobytes a call in whichever
+     * trials it falls. What grows with every call does so in every trial. */
+    change.has_risen = change.low_end_has_risen || !streq(metric, RSS_PER_CALL);
     if (change.has_risen) {
-        double low = low_end_of(before);
         change.p_value = mann_whitney_greater(after, before);
-        change.low_end_has_risen = is_rise(metric, low, low_end_of(after) - low, threshold);
         change.all_have_risen = lie_above(after, before);
     }
     return change;
