@@ -345,10 +345,9 @@ suites:
       - {case: mixed/*, trials: 15} # there are two, so each case in them gets 30
       - {case: teardown/*_threads, trials: 20}
       # Five samples of every number
-      - case: [timing/*, growth/*, compilers/nvrtc_growth, address_space/many_pools, address_space/smallest_limit]
-        trials: 5
-      # Their RSS varies so much that `check` needs ten.
-      - {case: [growth/module_loads, growth/staging_buffers], trials: 10}
+      - {case: [growth/*, compilers/nvrtc_growth, address_space/many_pools, address_space/smallest_limit], trials: 5}
+      # These vary so much that `check` needs ten.
+      - {case: [timing/*, growth/module_loads, growth/staging_buffers], trials: 10}
       - {case: teardown/cublas_unload, toolkit: "13.0"}
       - {case: fork/busy_*, timeout: 15}
       - {case: "*", allocator: tcmalloc, tool: audit, trials: 1}
