@@ -47,7 +47,7 @@ BUILDS = {
     "crashes": (
         {"a/odd": failing(1), "h/binding": CRASH},
         "no",
-        ["The case a/odd crashes. The cause is not known."],
+        ["The case a/odd crashes now and then. The cause is not known."],
     ),
     "errs": (
         {"a/odd": ERROR, "a/case1": ERROR},

@@ -110,8 +110,10 @@ static bool rules_out(const struct result *result, const struct outcome_count *o
 static const char *failure_words(struct arena *arena, const struct result *result,
                                  enum outcome outcome)
 {
-    return arena_printf(arena, "The %s %s %s", result->kind == KIND_WORKLOAD ? "program" : "case",
-                        result->cell.axis[AXIS_CASE], failure_verb(result->kind, outcome));
+    struct rate rate = rate_in_all_trials(result);
+    return arena_printf(arena, "The %s %s %s%s", result->kind == KIND_WORKLOAD ? "program" : "case",
+                        result->cell.axis[AXIS_CASE], failure_verb(result->kind, outcome),
+                        2 * rate.failures < rate.trials ? " now and then" : "");
 }
 
 /* The failures of one sort. Those that nothing explains share a note, which names the first. */
