@@ -2,6 +2,9 @@
 
 #include "codec.h"
 #include "redaction.h"
+#include "text.h"
+
+#include <string.h>
 
 /* Lists of what is kept, so that a field added later stays private until it is named here. */
 // clang-format off
@@ -32,13 +35,26 @@ static const char *redacted_line(struct arena *arena, json_t *kept)
     return arena_text(arena, one_line(line));
 }
 
+/* As it is typed in a checkout. Redaction leaves only a path's last part, by which a matrix among
+ * the examples would not be found. */
+static const char *word_in_checkout(struct texts command, size_t index)
+{
+    const char *word = command.items[index];
+    if (!index)
+        return "./allocmatrix";
+    const char *example = strstr(word, "/examples/");
+    bool is_example = example && example + strlen("/examples/") == base_name(word) &&
+                      streq(command.items[index - 1], "--matrix");
+    return is_example ? example + 1 : word;
+}
+
 const char *public_header_line(struct arena *arena, const struct run_header *header)
 {
     AUTO_JSON json_t *whole = encode(&run_header_schema, header, AS_RECORD);
     json_t *kept = new_object();
     copy_fields(kept, whole, header_keys);
     for (size_t i = 0; i < header->command.length; i++)
-        push(list_at(kept, "command"), new_text(i ? header->command.items[i] : "./allocmatrix"));
+        push(list_at(kept, "command"), new_text(word_in_checkout(header->command, i)));
     FOR_EACH_AT (gpu, header->gpus)
         push(list_at(kept, "gpus"),
              encode_fields(new_object(), &gpu_schema, gpu, KEYS("name"), AS_RECORD));

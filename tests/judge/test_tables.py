@@ -165,6 +165,18 @@ def test_every_link_of_the_published_table_leads_to_its_evidence():
     assert linked <= {it.replace(".", "") for it in issues}
 
 
+@pytest.mark.parametrize(
+    ("matrix", "published"),
+    [("examples/frameworks.yaml", "examples/frameworks.yaml"), ("examples/ours/m.yaml", "m.yaml")],
+)
+def test_a_published_replay_finds_a_matrix_among_the_examples(harness, matrix, published):
+    command = ["/private/allocmatrix", "run", "--matrix", f"/private/{matrix}"]
+    target = harness.folder / "published"
+    harness("report", write_run(harness, [cell()], command=command), "--publish-to", target)
+    replay = harness("report", "--json", target).cell()["replay"]
+    assert replay.startswith(f"./allocmatrix run --matrix {published} --case ")
+
+
 def test_many_hosts_overflow_no_page_and_lose_no_failure(harness):
     names = [f"a/{index}-{'x' * 150}" for index in range(40)]
     allocators = [f"{index}-{'y' * 150}" for index in range(40)]
