@@ -8,6 +8,7 @@ from harness import ROOT
 from invented import NEW, OLD, cell, failing, write_run
 
 UPGRADE = ("--from", "580", "--to", "595")
+TOOLS = ("native", "memcheck")
 
 
 def measured(case, version, metric, amount, **fields):
@@ -36,6 +37,19 @@ def test_a_slowdown_is_told_from_a_failure_and_from_memory(harness):
     assert "Slower - Asking the driver about a host pointer: 606 ns -> 1.21 us (+99%)" in text
     assert "3 cells of a/ask, under glibc and 2 other builds. This concerns only code that" in text
     assert "More memory - Peak resident memory: 200 MiB -> 400 MiB (+100%)" in text
+
+
+def test_the_usual_tool_goes_without_saying(harness):
+    write_run(harness, [cell(f"a/{it}", 100, tool=tool) for it in TOOLS for tool in TOOLS])
+    after = [
+        cell(f"a/{it}", failing(100, kind="fail", code=it) if it == tool else 100, NEW, tool=tool)
+        for it in TOOLS
+        for tool in TOOLS
+    ]
+    write_run(harness, after)
+    text = screen_of(harness("check", "--results", harness.results, *UPGRADE))
+    assert "1 cell of a/native, under glibc." in text
+    assert "1 cell of a/memcheck, under glibc, tool memcheck." in text
 
 
 def test_however_much_is_wrong_it_fits_and_says_what_it_leaves_out(harness):

@@ -157,7 +157,8 @@ static const char *builds_phrase(struct arena *arena, const struct cause *cause)
                : some_of(arena, builds, 3);
 }
 
-/* With each name that they all share, where other cells of their cases have another. */
+/* With each name that they all share, where other cells of their cases have another and it is not
+ * the one that goes without saying. */
 static const char *cells_of(struct arena *arena, const struct verdict *verdict,
                             const struct cause *cause)
 {
@@ -176,7 +177,7 @@ static const char *cells_of(struct arena *arena, const struct verdict *verdict,
         FOR_EACH_AT (pair, verdict->comparison.pairs)
             has_other |= pair->compared && !cell_is(&pair->to->cell, axis, names.items[0]) &&
                          texts_have(cases, pair->to->cell.axis[AXIS_CASE]);
-        if (names.length == 1 && has_other)
+        if (names.length == 1 && has_other && !streq(names.items[0], axis_implied(axis)))
             arena_append(arena, &text, ", ", "%s %s", axis_name(axis), names.items[0]);
     }
     return text;
