@@ -174,6 +174,12 @@ def test_the_full_suite_has_the_trials_that_an_answer_and_a_number_take():
     assert {cell.case for cell in plan.cells if cell.tool == "audit"} == set(cases)
 
 
+def test_a_suite_may_confirm_nothing(tmp_path):
+    matrix = tmp_path / "matrix.yaml"
+    matrix.write_text("extends: shipped\nsuites: {once: {confirm-trials: 0, rows: [{}]}}\n")
+    assert make_plan(Request(matrix=matrix, suite="once")).confirm_trials == 0
+
+
 def test_a_selector_narrows_what_rows_name():
     everything = shipped().cells
     narrowed = shipped(allocator=("tcmalloc",))
