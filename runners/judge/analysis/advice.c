@@ -191,7 +191,7 @@ static struct trouble trouble_of(struct arena *arena, const struct kind_of_failu
         if (searched->items[i].failing == result)
             workaround = searched->items[i];
     FOR_EACH (other, all)
-        if (cell_is(&other->cell, AXIS_TOOL, AUDIT_CODE) &&
+        if (cell_is_audited(&other->cell) &&
             !(workaround.audited && workaround.audited->findings.length))
             workaround.audited = other;
     return (struct trouble){.result = result,

@@ -81,7 +81,7 @@ struct workaround workaround_for(struct arena *arena, const struct result *faili
     map_sort(&by_distance);
     struct workaround workaround = {.failing = failing};
     FOR_EACH (other, alternatives)
-        if (cell_is(&other->cell, AXIS_TOOL, AUDIT_CODE) &&
+        if (cell_is_audited(&other->cell) &&
             cell_is(&other->cell, AXIS_CASE, failing->cell.axis[AXIS_CASE]))
             workaround.audited = other;
     FOR_EACH_VALUE (const struct alternative, alternative, by_distance) {
