@@ -72,6 +72,21 @@ def test_a_bare_fault_with_no_stack_is_new_and_the_report_says_why(harness):
     assert "no trial gave a stack" in text
 
 
+@pytest.mark.parametrize(
+    ("unwinder", "frame", "is_known"),
+    [
+        ("libunwind.so.8", "?+0x0", True),
+        ("libunwind.so.8", "?+0x10", False),
+        ("libgcc_s.so.1", "?+0x0", False),
+    ],
+)
+def test_a_jump_to_address_0_is_known_only_beside_libunwind(harness, unwinder, frame, is_known):
+    build = {"allocator": "mine", "allocator_traits": {"unwinder": unwinder}}
+    write_run(harness, [cell("cxx/exception_static_libgcc", [crash(1, [frame])], **build)])
+    (found,) = harness("report", "--json", harness.results).cell()["outcomes"]
+    assert found["known_issue"] == ("libunwind-takes-over-exceptions" if is_known else None)
+
+
 def file_with(harness, signature):
     issue = {"where": {"case": "a/*"}, "signature": signature, "cause": "c", "workaround": "w"}
     return harness.matrix(known=json.dumps({"issues": {"mine": issue}}))
