@@ -43,6 +43,11 @@ struct numbers result_course(const struct result *result, const char *name)
     return numbers_named(result->memory_over_time, name);
 }
 
+bool result_has_rounds(const struct result *result, const char *metric)
+{
+    return numbers_named(result->rounds, metric).length;
+}
+
 double result_round(const struct result *result, const char *metric, size_t index)
 {
     struct numbers rounds = numbers_named(result->rounds, metric);

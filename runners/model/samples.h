@@ -22,6 +22,7 @@ bool is_time(const char *metric);
 struct numbers result_samples(const struct result *result, const char *metric);
 /* A series of its memory_over_time. */
 struct numbers result_course(const struct result *result, const char *name);
+bool result_has_rounds(const struct result *result, const char *metric);
 /* Of the sample at `index`. */
 double result_round(const struct result *result, const char *metric, size_t index);
 

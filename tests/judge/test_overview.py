@@ -235,3 +235,24 @@ def test_the_front_page_answers_three_questions_as_check_does(harness):
     assert "x<y" in [it.text for it in plot]
     *_, glibcs, others = (int(it.get("width")) for it in plot if it.get("x") and it.get("width"))
     assert glibcs == 4 * others
+
+
+def test_a_time_from_a_slower_run_is_not_taken_for_a_slower_build(harness):
+    def start_up(allocator, run, ms):
+        metrics = {"first_call_ms": [ms] * 5, "context_ms": [ms] * 5}
+        rounds = {name: [1000 * run + it for it in range(1, 6)] for name in metrics}
+        fields = {"measures": list(metrics), "metrics": metrics, "rounds": rounds}
+        return cell("timing/start_up", 5, OLD, allocator=allocator, **fields)
+
+    write_run(harness, [start_up("glibc", 1, 100), start_up("slower", 1, 110)], days_ago=2)
+    write_run(harness, [start_up("glibc", 2, 200), start_up("alike", 2, 200)], days_ago=1)
+    write_run(harness, [start_up("alone", 3, 50)])
+    target = harness.folder / "out"
+    harness("report", harness.results, "--publish-to", target)
+
+    rows = re.findall(r"^\| (\w+)[^|]*\| (\d+\??) \|$", (target / "README.md").read_text(), re.M)
+    assert dict(rows) == {"glibc": "300", "alike": "300", "slower": "330", "alone": "100?"}
+    (page,) = (it.read_text() for it in target.glob("details/driver-*.md"))
+    (row,) = (it for it in page.splitlines() if "context_ms" in it)
+    assert re.findall(r"\[(.*?)\]", row) == ["150 (10)", "200 (5) +0%", "50 (5)", "110 (5) +10%"]
+    assert "These times are from several runs" in page

@@ -2,6 +2,7 @@
 
 #include "labels.h"
 #include "metrics.h"
+#include "shared_rounds.h"
 #include "statistics.h"
 #include "support_grid.h"
 #include "text.h"
@@ -72,7 +73,19 @@ static const struct result *best_example(struct results measured)
     return best;
 }
 
-static void add_number(struct footprint *footprint, size_t part, const struct result *result)
+/* The newest, if `measured` is sorted so. */
+static const struct result *glibc_beside(struct results measured, const struct result *result)
+{
+    FOR_EACH (other, measured)
+        if (cell_is(&other->cell, AXIS_ALLOCATOR, "glibc") && goes_with(other, result) &&
+            cell_is(&other->cell, AXIS_CASE, result->cell.axis[AXIS_CASE]))
+            return other;
+    return NULL;
+}
+
+/* A time is glibc's, times their ratio: so the builds compare although their runs do not. */
+static void add_number(struct footprint *footprint, size_t part, const struct result *result,
+                       const struct result *glibc)
 {
     const struct footprint_measure *measure = &footprint_measures[part];
     if (footprint->samples[part] || !cell_is(&result->cell, AXIS_CASE, measure->case_name))
@@ -80,10 +93,17 @@ static void add_number(struct footprint *footprint, size_t part, const struct re
     double sum = 0;
     size_t count = 0;
     for (size_t i = 0; i < COUNT(measure->metrics) && measure->metrics[i]; i++) {
-        struct numbers samples = result_samples(result, measure->metrics[i]);
+        const char *metric = measure->metrics[i];
+        struct numbers samples = result_samples(result, metric);
         if (!samples.length)
             return;
-        sum += median_of(samples);
+        double median = median_of(samples);
+        if (glibc && is_time(metric)) {
+            double ratio = ratio_of_medians(glibc, result, metric);
+            footprint->is_apart[part] |= !isfinite(ratio);
+            median = isfinite(ratio) ? ratio * median_of(result_samples(glibc, metric)) : median;
+        }
+        sum += median;
         count = samples.length;
     }
     footprint->medians[part] = sum * measure->scale;
@@ -108,7 +128,7 @@ struct footprints footprints_of(struct arena *arena, struct results results)
         footprint->label = build_row_label(arena, result);
         footprint->is_glibc = cell_is(&result->cell, AXIS_ALLOCATOR, "glibc");
         for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
-            add_number(footprint, part, result);
+            add_number(footprint, part, result, glibc_beside(measured, result));
     }
     map_sort(&by_build);
     FOR_EACH_VALUE (const struct footprint, footprint, by_build)
@@ -124,11 +144,17 @@ bool footprints_have(struct footprints footprints, enum footprint_part part)
     return false;
 }
 
+bool footprint_is_doubtful(const struct footprint *footprint, enum footprint_part part)
+{
+    size_t samples = footprint->samples[part];
+    return samples && (samples < FEWEST_SAMPLES || footprint->is_apart[part]);
+}
+
 const char *footprint_text(struct arena *arena, const struct footprint *footprint,
                            enum footprint_part part)
 {
-    size_t samples = footprint->samples[part];
-    return samples ? arena_printf(arena, "%.0f%s", footprint->medians[part],
-                                  samples < FEWEST_SAMPLES ? "?" : "")
-                   : "-";
+    if (!footprint->samples[part])
+        return "-";
+    return arena_printf(arena, "%.0f%s", footprint->medians[part],
+                        footprint_is_doubtful(footprint, part) ? "?" : "");
 }

@@ -20,6 +20,7 @@ struct footprint {
     bool is_glibc;
     double medians[FOOTPRINT_PARTS];
     size_t samples[FOOTPRINT_PARTS]; /* 0 where it was not measured */
+    bool is_apart[FOOTPRINT_PARTS];  /* a time that no run measured beside glibc's */
 };
 
 struct footprints {
@@ -31,6 +32,8 @@ struct footprints {
 struct footprints footprints_of(struct arena *arena, struct results results);
 /* Whether any of them has that number. */
 bool footprints_have(struct footprints footprints, enum footprint_part part);
-/* "288"; "288?" if it has too few samples to rely on; "-" if it has none. */
+/* Whether it has too few samples, or is apart. */
+bool footprint_is_doubtful(const struct footprint *footprint, enum footprint_part part);
+/* "288"; "288?" if it is doubtful; "-" if it has no samples. */
 const char *footprint_text(struct arena *arena, const struct footprint *footprint,
                            enum footprint_part part);

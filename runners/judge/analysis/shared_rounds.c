@@ -1,5 +1,9 @@
 #include "shared_rounds.h"
 
+#include "statistics.h"
+
+#include <math.h>
+
 /* Between the levels of two rounds, beyond ordinary noise. */
 #define STEP 1.25
 
@@ -21,6 +25,18 @@ struct shared_rounds shared_rounds_of(struct arena *arena, const struct result *
         }
     }
     return shared;
+}
+
+double ratio_of_medians(const struct result *from, const struct result *to, const char *metric)
+{
+    SCRATCH_ARENA(scratch);
+    struct shared_rounds samples = {result_samples(from, metric), result_samples(to, metric), 0};
+    if (result_has_rounds(from, metric) || result_has_rounds(to, metric))
+        samples = shared_rounds_of(scratch, from, to, metric);
+    if (!samples.before.length || !samples.after.length)
+        return NAN;
+    double base = median_of(samples.before);
+    return base > 0 ? median_of(samples.after) / base : NAN;
 }
 
 /* It treats both sides alike, so that to go by it favours neither. */

@@ -13,6 +13,10 @@ struct shared_rounds {
 struct shared_rounds shared_rounds_of(struct arena *arena, const struct result *from,
                                       const struct result *to, const char *metric);
 
+/* The median of `to` over that of `from`. Another run met another load, so of samples that were
+ * taken in rounds only the shared ones count. NAN if there is no ratio. */
+double ratio_of_medians(const struct result *from, const struct result *to, const char *metric);
+
 /* Without those in which the host's load changed, since there one side met it and the other did
  * not.
  */

@@ -101,7 +101,8 @@ function plotsView() {
     ];
   const help =
     "A bar is the median, from zero; its line spans the samples, whose count is in brackets. " +
-    "A number is no verdict. * User-mode library only: that driver's kernel module was not tested.";
+    "A number is no verdict, and times from different runs differ with the host's load. " +
+    "* User-mode library only: that driver's kernel module was not tested.";
   return {
     menus: FILTERS,
     status: plots.length ? help : "No cell that matches has measured anything.",

@@ -1,8 +1,20 @@
 /* The numbers that cases measure: for each host one table, with the drivers next to each other. */
 #include "page.h"
 
+#include "shared_rounds.h"
 #include "statistics.h"
 #include "text.h"
+
+#include <math.h>
+
+/* For a program it is why people switch. For a time, the medians alone may be of different runs. */
+static double ratio_to_glibc(const struct row *row, const struct result *result)
+{
+    if (!row->glibc || row->glibc == result ||
+        (result->kind != KIND_WORKLOAD && !result_has_rounds(result, row->metric)))
+        return NAN;
+    return ratio_of_medians(row->glibc, result, row->metric);
+}
 
 static struct entry entry_for(const struct page *page, const struct row *row,
                               const struct result *result)
@@ -10,12 +22,9 @@ static struct entry entry_for(const struct page *page, const struct row *row,
     struct numbers samples = result_samples(result, row->metric);
     const char *text = arena_printf(page->arena, "%s (%zu)",
                                     short_number(page->arena, median_of(samples)), samples.length);
-    /* It is why people switch. */
-    bool has_glibc = result->kind == KIND_WORKLOAD && row->glibc && row->glibc != result;
-    double glibcs = has_glibc ? median_of(result_samples(row->glibc, row->metric)) : 0;
-    if (glibcs > 0)
-        arena_append(page->arena, &text, " ", "%s",
-                     signed_percent(page->arena, median_of(samples) / glibcs - 1));
+    double ratio = ratio_to_glibc(row, result);
+    if (isfinite(ratio))
+        arena_append(page->arena, &text, " ", "%s", signed_percent(page->arena, ratio - 1));
     return (struct entry){.text = text, .address = result->evidence};
 }
 
@@ -38,10 +47,19 @@ static void add_result(struct arena *arena, struct map *rows, const char *name, 
     }
 }
 
+static bool are_of_several_runs(struct results results)
+{
+    FOR_EACH (result, results)
+        if (result->other_runs || !streq(result->last_run, results.items[0]->last_run))
+            return true;
+    return false;
+}
+
 void page_numbers(const struct page *page, struct grids grids, const char *host)
 {
     struct map rows = {0};
     struct map columns = {0};
+    struct results timed = {0};
     FOR_EACH (grid, grids) {
         if (!streq(grid->host, host))
             continue;
@@ -51,6 +69,8 @@ void page_numbers(const struct page *page, struct grids grids, const char *host)
                 if (!result || !result->measures.length)
                     continue;
                 *MAP_AT(page->arena, &columns, column->key, struct column) = *column;
+                if (result->rounds.length)
+                    PUSH(page->arena, &timed, result);
                 add_result(page->arena, &rows, row->label, column->key, result);
             }
         }
@@ -61,5 +81,8 @@ void page_numbers(const struct page *page, struct grids grids, const char *host)
         PUSH(page->arena, &ordered, row);
     if (ordered.length)
         HEADING(page, 2, "Numbers: median (samples)");
+    if (are_of_several_runs(timed))
+        PARAGRAPH(page, "These times are from several runs, and vary with the host's load. Go by "
+                        "the percentages: they compare with glibc in the same run.");
     page_blocks(page, ordered, columns_in_order(page->arena, &columns), entry_for);
 }

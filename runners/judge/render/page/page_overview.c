@@ -342,23 +342,28 @@ void page_footprints(const struct page *page, const struct overview *overview)
     if (overview->plot)
         fprintf(page->out, "\n![The table below, as bars](%s)\n", overview->plot);
     table.columns = table.length;
-    bool is_thin = false;
+    bool has_doubts = false;
     FOR_EACH_AT (footprint, footprints) {
         PUSH(arena, &table, {.text = footprint->label});
         for (enum footprint_part part = 0; part < FOOTPRINT_PARTS; part++) {
-            is_thin |= footprint->samples[part] && footprint->samples[part] < FEWEST_SAMPLES;
+            has_doubts |= footprint_is_doubtful(footprint, part);
             if (footprints_have(footprints, part))
                 PUSH(arena, &table, {.text = footprint_text(arena, footprint, part)});
         }
     }
     page_table(page, &table);
     const struct result *example = footprints.example;
-    PARAGRAPH(page, "Medians, with %s%s on %s.%s",
+    PARAGRAPH(page, "Medians, with %s%s on %s.%s%s",
               *example->libcuda_version ? "driver " : "no CUDA", example->libcuda_version,
               example->host_label,
-              is_thin ? arena_printf(arena, " A number with a ? has fewer than %d samples.",
-                                     FEWEST_SAMPLES)
-                      : "");
+              footprints_have(footprints, FOOTPRINT_START_UP)
+                  ? " Each start-up is scaled by glibc's in the same run."
+                  : "",
+              has_doubts ? arena_printf(arena,
+                                        " A number with a ? has fewer than %d samples, or is a "
+                                        "time with no glibc beside it.",
+                                        FEWEST_SAMPLES)
+                         : "");
     if (footprints.length < count)
         write_left_out(page, overview, plural(arena, (int64_t)(count - footprints.length), "row"));
 }
