@@ -43,7 +43,9 @@ BUILDS = {
         "yes",
         ["Worse than with glibc: Threads outlive the runtime."],
     ),
-    "skips": ({"a/odd": []}, "yes", []),
+    "skips": ({"a/odd": []}, "yes", ["Skips 1 case that glibc runs (a/odd): it cannot count."]),
+    "skips-a-hazard": ({"h/binding": []}, "yes", []),
+    "skips-as-glibc-does": ({"a/two_gpus": []}, "yes", []),
     "crashes": (
         {"a/odd": failing(1), "h/binding": CRASH},
         "no",
@@ -58,7 +60,11 @@ BUILDS = {
     "lacks-a-contract": ({"a/odd": None}, "partly-tested", []),
     "lacks-a-hazard": ({"h/binding": None}, "partly-tested", []),
     "invalid": ({"a/odd": [outcome("invalid", 3)]}, "partly-tested", []),
-    "skips-most": ({it: [] for it in CONTRACTS[5:]}, "partly-tested", []),
+    "skips-most": (
+        {it: [] for it in CONTRACTS[5:]},
+        "partly-tested",
+        ["Skips 45 cases that glibc runs (a/case5, ...): it cannot count."],
+    ),
 }
 
 
@@ -67,6 +73,7 @@ def cells_of(allocator, changes=(), version=OLD, **fields):
     fields |= {"allocator": allocator}
     return [
         cell(case, it, version, kind="hazard" if case.startswith("h/") else "contract", **fields)
+        | ({"reason": "it cannot count"} if it == [] else {})
         for case, it in outcomes.items()
         if it is not None
     ]
@@ -91,7 +98,7 @@ def answers(grid):
 
 @pytest.fixture(scope="module")
 def grid(module_harness):
-    cells = cells_of("glibc", GLIBC)
+    cells = cells_of("glibc", GLIBC | {"a/two_gpus": []})
     cells += [it for name, (changes, *_) in BUILDS.items() for it in cells_of(name, changes)]
     cells += cells_of("shared", dict.fromkeys(CONTRACTS, 1))
     cells += [cell("mixed/it", 2, allocator="shared", **MIXED)]

@@ -43,6 +43,11 @@ static bool is_required(const struct result *result)
            !needs_gpu_fault(result->needs);
 }
 
+static const char *case_on_host(struct arena *arena, const struct result *result)
+{
+    return arena_printf(arena, "%s\n%s", result->cell.axis[AXIS_CASE], result->host_label);
+}
+
 struct yardstick yardstick_of(struct arena *arena, struct results all, struct known_issues issues)
 {
     struct yardstick yardstick = {.issues = issues};
@@ -54,6 +59,8 @@ struct yardstick yardstick_of(struct arena *arena, struct results all, struct kn
             map_add(arena, &yardstick.cases, name);
         if (!is_glibc(result))
             continue;
+        if (is_required(result) && result->kind == KIND_CONTRACT)
+            map_add(arena, &yardstick.glibc_contracts, case_on_host(arena, result));
         enum outcome *worst = MAP_AT(arena, &yardstick.glibc_verdicts, name, enum outcome);
         *worst = result->verdict > *worst ? result->verdict : *worst;
         FOR_EACH_AT (outcome, result->outcomes)
@@ -203,7 +210,7 @@ struct case_evidence {
     int64_t trials;
     bool is_contract;
     bool failed;
-    bool cannot_run; /* here: it needs two GPUs, say */
+    const struct result *skipped; /* since it cannot run here: it needs two GPUs, say */
     bool gave_no_answer;
 };
 
@@ -215,7 +222,8 @@ static void add_evidence(struct case_evidence *evidence, const struct result *re
     evidence->is_contract = result->kind == KIND_CONTRACT;
     evidence->failed |= result_failed(result);
     evidence->gave_no_answer |= is_open;
-    evidence->cannot_run |= !is_open && !result_has_answer(result);
+    if (!is_open && !result_has_answer(result))
+        evidence->skipped = result;
 }
 
 static void add_lack(struct arena *arena, const char **lack, struct texts cases, const char *what)
@@ -242,7 +250,7 @@ static const char *lack_of(struct arena *arena, const struct map *by_case,
         if (evidence->gave_no_answer)
             PUSH(scratch, &unanswered, entry->key);
         else if (map_get(&yardstick->cases, entry->key) && !evidence->failed &&
-                 evidence->trials < TRIALS_FOR_YES && (evidence->trials || !evidence->cannot_run))
+                 evidence->trials < TRIALS_FOR_YES && (evidence->trials || !evidence->skipped))
             PUSH(scratch, &thin, entry->key);
     }
     const char *lack = "";
@@ -253,6 +261,27 @@ static const char *lack_of(struct arena *arena, const struct map *by_case,
         lack = arena_printf(arena, "only %s passed, and a yes takes %d",
                             plural(arena, contracts, "contract case"), CASES_FOR_YES);
     return lack;
+}
+
+/* A skip that is the build's own doing leaves a "yes" that covers less than glibc's. */
+static void note_own_skips(struct arena *arena, struct notes *notes, const struct map *by_case,
+                           const struct yardstick *yardstick)
+{
+    SCRATCH_ARENA(scratch);
+    struct map by_reason = {0};
+    FOR_EACH_AT (entry, *by_case) {
+        const struct case_evidence *evidence = entry->value;
+        const struct result *skipped = evidence->trials ? NULL : evidence->skipped;
+        if (skipped && map_get(&yardstick->glibc_contracts, case_on_host(scratch, skipped)))
+            PUSH(scratch, MAP_AT(scratch, &by_reason, skipped->reason, struct texts), entry->key);
+    }
+    FOR_EACH_AT (entry, by_reason) {
+        const char *cases = "";
+        add_lack(scratch, &cases, *(const struct texts *)entry->value, "that glibc runs");
+        if (*entry->key)
+            arena_append(scratch, &cases, ": ", "%s", entry->key);
+        notes_add(arena, notes, (struct note){arena_printf(arena, "Skips %s.", cases), "", ""});
+    }
 }
 
 struct support_answer support_of(struct arena *arena, struct results results,
@@ -282,6 +311,7 @@ struct support_answer support_of(struct arena *arena, struct results results,
     if (answer.notes.length)
         return answer;
     answer.notes = all_notes(arena, &sorted.worse);
+    note_own_skips(arena, &answer.notes, &by_case, yardstick);
     answer.lack = lack_of(arena, &by_case, sorted.uncontrolled, yardstick);
     answer.support = *answer.lack ? SUPPORT_PARTLY : SUPPORT_YES;
     return answer;

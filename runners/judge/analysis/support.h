@@ -27,8 +27,9 @@ struct notes {
 
 struct support_answer {
     enum support support;
-    const char *lack;     /* why it is only partly tested; otherwise "" */
-    struct notes notes;   /* the reasons for a "no"; otherwise where it is worse than glibc */
+    const char *lack; /* why it is only partly tested; otherwise "" */
+    struct notes
+        notes; /* the reasons for a "no"; or where it is worse, or less tested, than glibc */
     struct notes general; /* what fails under any allocator */
     int64_t cases_run;
     int64_t cases_passed;
@@ -40,6 +41,7 @@ struct yardstick {
     struct map cases;          /* that a "yes" needs */
     struct map glibc_verdicts; /* by case, the worst */
     struct map glibc_issues;
+    struct map glibc_contracts; /* the contract cases that ran under it, with their hosts */
 };
 
 struct yardstick yardstick_of(struct arena *arena, struct results all, struct known_issues issues);
