@@ -36,3 +36,15 @@ def test_check_says_where_one_side_got_far_less_done(harness):
     assert f"1 cell made far fewer iterations on {NEW}" in text
     assert "up to 48% fewer (a/fewer: 3790 -> 1980 in a trial)" in text
     assert f"1 cell made far fewer iterations on {OLD}" in text
+
+
+def test_a_long_loop_is_not_lost_among_the_short_ones_on_a_published_page(harness):
+    long = cell("a/it", 1, OLD, duration=300, metrics={"iterations": [9000]})
+    write_run(harness, [looping("a/it", OLD, 100), looping("a/b", OLD, 7)], days_ago=1)
+    write_run(harness, [long])
+    write_run(harness, [looping("a/it", OLD, 100)])
+    harness("report", harness.results, "--publish-to", harness.folder / "out")
+    (page,) = (it.read_text() for it in harness.folder.glob("out/details/driver-*.md"))
+    (row,) = (it for it in page.splitlines() if "duration=300" in it)
+    assert "a/it" in row and "pass 0/1" in row
+    assert "| a/it, 300 s | 300 | 9000 | 9000 |" in page

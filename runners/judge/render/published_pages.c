@@ -104,6 +104,7 @@ static struct table write_driver_pages(struct site *site, const struct report *r
         page_standings(&page, details->standings);
         page_audit_coverage(&page, details->results);
         page_grids(&page, details->results);
+        page_each_loop(&page, details->results);
         page_tests_on_driver(&page, details->results);
         page_workloads(&page, details->results);
         end_page(site, &page, entry->key, PAGE_BYTES);

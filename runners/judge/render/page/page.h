@@ -22,6 +22,7 @@ void page_changes(const struct page *page, const struct report *report);
 void page_grids(const struct page *page, struct results results);
 void page_numbers(const struct page *page, struct grids grids, const char *host);
 void page_loops(const struct page *page, struct results results);
+void page_each_loop(const struct page *page, struct results results);
 void page_workloads(const struct page *page, struct results results);
 void page_tests_on_driver(const struct page *page, struct results results);
 void page_memory(const struct page *page, struct results results);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A git host shows no Markdown beyond about 500 kB, and nobody reads ten thousand passes. */
-enum { MOST_ROWS = 60, MOST_COLUMNS = 8 };
+enum { LONG_LOOP_SECONDS = 60, MOST_ROWS = 60, MOST_COLUMNS = 8 };
 
 static struct entry grid_entry(const struct page *page, const struct row *row,
                                const struct result *result)
@@ -64,6 +64,17 @@ static void add_to_total(struct arena *arena, struct total *total, const struct 
     }
 }
 
+/* Some crashes take minutes to come, so such a pass says what no short one does. */
+static bool has_long_loop(const struct row *row, struct columns columns)
+{
+    FOR_EACH_AT (column, columns) {
+        const struct result *result = row_get(row, column->key);
+        if (result && result->duration.value >= LONG_LOOP_SECONDS)
+            return true;
+    }
+    return false;
+}
+
 /* Rows that only passed are added up into one: always with `every_pass`, and otherwise the variants
  * whose plain row is there to see. So are those that a long grid has unsupported. */
 static void write_rows(const struct page *page, const struct grid *grid, struct columns columns,
@@ -79,7 +90,8 @@ static void write_rows(const struct page *page, const struct grid *grid, struct 
     FOR_EACH (row, grid->rows) {
         bool is_variant = !streq(row->label, row->case_name);
         plain_case = is_variant ? plain_case : row->case_name;
-        bool is_minor = every_pass || (is_variant && streq(row->case_name, plain_case));
+        bool is_minor = (every_pass || (is_variant && streq(row->case_name, plain_case))) &&
+                        !has_long_loop(row, columns);
         if (!has_room && is_minor && has_only(row, columns, OUTCOME_PASS))
             add_to_total(page->arena, &passed, row, columns);
         else if (!has_room && is_long && has_only(row, columns, OUTCOME_UNSUPPORTED) &&

@@ -27,35 +27,60 @@ static const char *range_of(struct arena *arena, const struct tally *tally)
                : arena_printf(arena, "%.0f to %.0f", tally->fewest, tally->most);
 }
 
-void page_loops(const struct page *page, struct results results)
+struct tallies {
+    struct tally all;
+    struct map by_case;
+};
+
+static struct tallies tallies_of(struct arena *arena, struct results results)
 {
-    struct arena *arena = page->arena;
-    struct tally all = {0};
-    struct map by_case = {0};
+    struct tallies tallies = {0};
     FOR_EACH (result, results) {
         struct loops loops = loops_of(result);
         if (!loops.per_trial)
             continue;
-        count(&all, loops);
+        count(&tallies.all, loops);
         const char *name =
             arena_printf(arena, "%s, %g s", result->cell.axis[AXIS_CASE], result->duration.value);
-        count(MAP_AT(arena, &by_case, name, struct tally), loops);
+        count(MAP_AT(arena, &tallies.by_case, name, struct tally), loops);
     }
-    if (!all.cells)
-        return;
-    PARAGRAPH(page, "%s looped without a failure for %s s and %.0f iterations: %s in a trial.",
-              plural(arena, all.cells, "cell"), short_number(arena, all.seconds), all.iterations,
-              range_of(arena, &all));
-    if (!page->in_full)
-        return;
+    map_sort(&tallies.by_case);
+    return tallies;
+}
+
+static void write_table(const struct page *page, const struct map *by_case)
+{
+    struct arena *arena = page->arena;
     struct table table = {0};
     table_add_row(page, &table, KEYS("loop", "seconds in all", "iterations in all", "in a trial"));
-    map_sort(&by_case);
-    FOR_EACH_AT (entry, by_case) {
+    FOR_EACH_AT (entry, *by_case) {
         const struct tally *tally = entry->value;
         table_add_row(page, &table,
                       KEYS(entry->key, short_number(arena, tally->seconds),
                            arena_printf(arena, "%.0f", tally->iterations), range_of(arena, tally)));
     }
     page_table(page, &table);
+}
+
+void page_loops(const struct page *page, struct results results)
+{
+    struct arena *arena = page->arena;
+    struct tallies tallies = tallies_of(arena, results);
+    const struct tally *all = &tallies.all;
+    if (!all->cells)
+        return;
+    PARAGRAPH(page, "%s looped without a failure for %s s and %.0f iterations: %s in a trial.",
+              plural(arena, all->cells, "cell"), short_number(arena, all->seconds), all->iterations,
+              range_of(arena, all));
+    if (page->in_full)
+        write_table(page, &tallies.by_case);
+}
+
+void page_each_loop(const struct page *page, struct results results)
+{
+    struct tallies tallies = tallies_of(page->arena, results);
+    if (!tallies.all.cells)
+        return;
+    HEADING(page, 1, "How far the loops got without a failure");
+    write_table(page, &tallies.by_case);
 }
