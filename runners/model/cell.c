@@ -19,9 +19,19 @@ bool cell_lacks(const struct cell *cell, enum axis axis)
     return cell_is(cell, axis, "none");
 }
 
+bool cell_departs(const struct cell *cell, enum axis axis)
+{
+    return *axis_implied(axis) && !cell_is(cell, axis, axis_implied(axis));
+}
+
+bool cell_is_glibc(const struct cell *cell)
+{
+    return cell_is(cell, AXIS_ALLOCATOR, "glibc");
+}
+
 bool cell_is_native(const struct cell *cell)
 {
-    return cell_is(cell, AXIS_TOOL, axis_implied(AXIS_TOOL));
+    return !cell_departs(cell, AXIS_TOOL);
 }
 
 bool cell_is_audited(const struct cell *cell)

@@ -21,6 +21,9 @@ extern const char *const kind_names[];
 bool cell_is(const struct cell *cell, enum axis axis, const char *name);
 /* Whether it has nothing on that axis, as a control has no toolkit and no driver. */
 bool cell_lacks(const struct cell *cell, enum axis axis);
+/* Whether the axis has a value that goes without saying, and the cell has another. */
+bool cell_departs(const struct cell *cell, enum axis axis);
+bool cell_is_glibc(const struct cell *cell);
 bool cell_is_as_is(const struct cell *cell);
 /* A tool changes the process, so its cells stand in for no native one. */
 bool cell_is_native(const struct cell *cell);

@@ -126,8 +126,7 @@ static const char *without_an_issue(const struct trouble *trouble)
         if (!stands_beside(result, other) || cell_is_as_is(&other->cell))
             continue;
         failing += other->failures > 0;
-        glibc_passes |=
-            cell_is(&other->cell, AXIS_ALLOCATOR, "glibc") && other->verdict == OUTCOME_PASS;
+        glibc_passes |= cell_is_glibc(&other->cell) && other->verdict == OUTCOME_PASS;
     }
     if (result->blame.on == BLAME_DRIVER || result->blame.on == BLAME_COMBINATION)
         return "It passes on another driver, so the driver has a part in it.";
@@ -357,7 +356,7 @@ static enum urgency urgency_of(struct results results)
     FOR_EACH (result, results) {
         fails |= result->failures > 0;
         is_new |= result->new_failure;
-        glibc_fails |= result->failures && cell_is(&result->cell, AXIS_ALLOCATOR, "glibc");
+        glibc_fails |= result->failures && cell_is_glibc(&result->cell);
     }
     if (is_new)
         return glibc_fails ? FAILS_UNDER_GLIBC : FAILS_BY_ALLOCATOR;

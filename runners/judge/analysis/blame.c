@@ -49,11 +49,6 @@ static struct evidence along(const struct map *by_case, const struct result *res
     return evidence;
 }
 
-static bool is_under_glibc(const struct result *result)
-{
-    return cell_is(&result->cell, AXIS_ALLOCATOR, "glibc");
-}
-
 static struct controls gather(struct arena *arena, const struct result *result,
                               const struct map *by_case)
 {
@@ -69,7 +64,7 @@ static struct controls gather(struct arena *arena, const struct result *result,
             weigh(&found.drivers, result, control);
     if (!found.drivers.passing && !found.drivers.fails && !found.drivers.too_few)
         found.drivers = along(by_case, result, AXIS_DRIVER, ANY_OTHER);
-    if (is_under_glibc(result))
+    if (cell_is_glibc(&result->cell))
         found.glibc = (struct evidence){.fails = true, .fails_alike = true};
     return found;
 }
@@ -107,7 +102,7 @@ static struct blame where_glibc_fails(struct arena *arena, const struct result *
     if (result->kind == KIND_WORKLOAD && found->allocators.passing)
         return on(BLAME_ALLOCATOR, naming(arena, "it fails under glibc, and passes under",
                                           found->allocators, AXIS_ALLOCATOR));
-    if (is_under_glibc(result) && found->allocators.passing && !found->allocators.fails)
+    if (cell_is_glibc(&result->cell) && found->allocators.passing && !found->allocators.fails)
         return on(BLAME_ALLOCATOR,
                   naming(arena, "it passes under", found->allocators, AXIS_ALLOCATOR));
     if (result->kind == KIND_CONTROL || found->no_cuda.fails)

@@ -78,11 +78,11 @@ static bool includes(const struct result *whole, const struct result *control)
 const struct result *glibc_control_of(struct arena *arena, const struct result *result,
                                       const struct map *by_case)
 {
-    if (cell_is(&result->cell, AXIS_ALLOCATOR, "glibc"))
+    if (cell_is_glibc(&result->cell))
         return NULL;
     const struct result *beside = NULL;
     FOR_EACH_AT (control, result->controls)
-        if (!beside && cell_is(&control->cell, AXIS_ALLOCATOR, "glibc") && result_verified(control))
+        if (!beside && cell_is_glibc(&control->cell) && result_verified(control))
             beside = control;
     /* The rate of a race drifts, so passes from another hour do not outweigh these. */
     if (!result->failures || (beside && fails_as_often(result, beside)))

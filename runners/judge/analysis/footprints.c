@@ -34,7 +34,7 @@ static bool is_plain(const struct result *result)
 {
     const struct cell *cell = &result->cell;
     for (enum axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (*axis_implied(axis) && !cell_is(cell, axis, axis_implied(axis)))
+        if (cell_departs(cell, axis))
             return false;
     return result->verdict == OUTCOME_PASS && !result->older && cell_is(cell, AXIS_LINK, "preload");
 }
@@ -77,7 +77,7 @@ static const struct result *best_example(struct results measured)
 static const struct result *glibc_beside(struct results measured, const struct result *result)
 {
     FOR_EACH (other, measured)
-        if (cell_is(&other->cell, AXIS_ALLOCATOR, "glibc") && goes_with(other, result) &&
+        if (cell_is_glibc(&other->cell) && goes_with(other, result) &&
             cell_is(&other->cell, AXIS_CASE, result->cell.axis[AXIS_CASE]))
             return other;
     return NULL;
@@ -126,9 +126,10 @@ struct footprints footprints_of(struct arena *arena, struct results results)
         struct footprint *footprint =
             MAP_AT(scratch, &by_build, build_row_order(scratch, result), struct footprint);
         footprint->label = build_row_label(arena, result);
-        footprint->is_glibc = cell_is(&result->cell, AXIS_ALLOCATOR, "glibc");
+        footprint->is_glibc = cell_is_glibc(&result->cell);
+        const struct result *glibc = glibc_beside(measured, result);
         for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
-            add_number(footprint, part, result, glibc_beside(measured, result));
+            add_number(footprint, part, result, glibc);
     }
     map_sort(&by_build);
     FOR_EACH_VALUE (const struct footprint, footprint, by_build)

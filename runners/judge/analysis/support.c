@@ -31,11 +31,6 @@ static bool is_preloaded(const struct result *result)
     return cell_is(&result->cell, AXIS_LINK, "preload");
 }
 
-static bool is_glibc(const struct result *result)
-{
-    return cell_is(&result->cell, AXIS_ALLOCATOR, "glibc");
-}
-
 /* A mixed case only repeats others, and the rest run only when somebody asks. */
 static bool is_required(const struct result *result)
 {
@@ -57,7 +52,7 @@ struct yardstick yardstick_of(struct arena *arena, struct results all, struct kn
         const char *name = result->cell.axis[AXIS_CASE];
         if (is_required(result))
             map_add(arena, &yardstick.cases, name);
-        if (!is_glibc(result))
+        if (!cell_is_glibc(&result->cell))
             continue;
         if (is_required(result) && result->kind == KIND_CONTRACT)
             map_add(arena, &yardstick.glibc_contracts, case_on_host(arena, result));
@@ -89,7 +84,7 @@ static bool is_general(const struct result *result, const struct outcome_count *
         return true;
     if (result->blame.on == BLAME_ALLOCATOR || result->blame.on == BLAME_COMBINATION)
         return false;
-    if (is_glibc(result))
+    if (cell_is_glibc(&result->cell))
         return true;
     const enum outcome *glibcs = map_get(&yardstick->glibc_verdicts, result->cell.axis[AXIS_CASE]);
     if (result->kind == KIND_HAZARD && glibcs && is_failure(*glibcs))
@@ -100,7 +95,7 @@ static bool is_general(const struct result *result, const struct outcome_count *
 /* Whether nothing shows how glibc does in its place, as after a run that was cut short. */
 static bool lacks_control(const struct result *result, bool general)
 {
-    return !general && !is_glibc(result) && !result->shared_with_glibc &&
+    return !general && !cell_is_glibc(&result->cell) && !result->shared_with_glibc &&
            result->blame.on != BLAME_ALLOCATOR && result->blame.on != BLAME_COMBINATION;
 }
 
@@ -168,7 +163,9 @@ static const char *how_worse(const struct result *result, const struct yardstick
     if (is_promised(result) && !is_preloaded(result))
         return "When linked in: ";
     const enum outcome *glibcs = map_get(&yardstick->glibc_verdicts, result->cell.axis[AXIS_CASE]);
-    return glibcs && is_failure(*glibcs) && !is_glibc(result) ? "Worse than with glibc: " : "";
+    return glibcs && is_failure(*glibcs) && !cell_is_glibc(&result->cell)
+               ? "Worse than with glibc: "
+               : "";
 }
 
 struct sorted_failures {

@@ -28,8 +28,8 @@ struct notes {
 struct support_answer {
     enum support support;
     const char *lack; /* why it is only partly tested; otherwise "" */
-    struct notes
-        notes; /* the reasons for a "no"; or where it is worse, or less tested, than glibc */
+    /* The reasons for a "no"; otherwise where it is worse, or less tested, than glibc. */
+    struct notes notes;
     struct notes general; /* what fails under any allocator */
     int64_t cases_run;
     int64_t cases_passed;

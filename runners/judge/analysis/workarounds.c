@@ -64,7 +64,7 @@ struct workaround workaround_for(struct arena *arena, const struct result *faili
 {
     double glibcs_peak = 0;
     FOR_EACH (result, results)
-        if (stands_beside(failing, result) && cell_is(&result->cell, AXIS_ALLOCATOR, "glibc"))
+        if (stands_beside(failing, result) && cell_is_glibc(&result->cell))
             glibcs_peak = peak_rss_of(result);
     struct map by_distance = {0};
     FOR_EACH (other, alternatives)

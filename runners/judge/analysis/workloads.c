@@ -32,7 +32,7 @@ static bool skips_itself(const struct result *result)
 static bool passes_under_glibc(const struct result *result, struct results all)
 {
     FOR_EACH (other, all)
-        if (cell_is(&other->cell, AXIS_ALLOCATOR, "glibc") && stands_beside(result, other) &&
+        if (cell_is_glibc(&other->cell) && stands_beside(result, other) &&
             streq(other->host_label, result->host_label) && other->verdict == OUTCOME_PASS &&
             !skips_itself(other))
             return true;

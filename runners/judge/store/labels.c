@@ -93,7 +93,7 @@ const char *label_without(struct arena *arena, const struct result *result, enum
     if (!cell_is(cell, AXIS_PLATFORM, "host") && axis != AXIS_PLATFORM)
         append(&label, ", ", "in %s", cell->axis[AXIS_PLATFORM]);
     for (enum axis other = 0; other < AXIS_COUNT; other++)
-        if (*axis_implied(other) && !cell_is(cell, other, axis_implied(other)))
+        if (cell_departs(cell, other))
             append(&label, ", ", "%s %s", other == AXIS_TOOL ? "with" : axis_name(other),
                    cell->axis[other]);
     if (result->cut_short)

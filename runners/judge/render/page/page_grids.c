@@ -7,7 +7,9 @@
 #include <string.h>
 
 /* A git host shows no Markdown beyond about 500 kB, and nobody reads ten thousand passes. */
-enum { LONG_LOOP_SECONDS = 60, MOST_ROWS = 60, MOST_COLUMNS = 8 };
+enum { MOST_ROWS = 60, MOST_COLUMNS = 8 };
+/* Some crashes take minutes to come, so such a pass says what no short one does. */
+enum { LONG_LOOP_SECONDS = 60 };
 
 static struct entry grid_entry(const struct page *page, const struct row *row,
                                const struct result *result)
@@ -64,7 +66,6 @@ static void add_to_total(struct arena *arena, struct total *total, const struct 
     }
 }
 
-/* Some crashes take minutes to come, so such a pass says what no short one does. */
 static bool has_long_loop(const struct row *row, struct columns columns)
 {
     FOR_EACH_AT (column, columns) {

@@ -36,7 +36,7 @@ static const char *line_for(struct arena *arena, const struct result *result, in
                      in_mib(arena, peak_of(result)));
     if (!result_samples(result, PEAK_TREE).length)
         arena_append(arena, &line, " ", "(it did not pass)");
-    else if (glibcs > 0 && !cell_is(&result->cell, AXIS_ALLOCATOR, "glibc"))
+    else if (glibcs > 0 && !cell_is_glibc(&result->cell))
         arena_append(arena, &line, " ", "(%s)",
                      signed_percent(arena, peak_of(result) / glibcs - 1));
     struct numbers seconds = result_course(result, "seconds");
@@ -58,7 +58,7 @@ static void write_group(const struct page *page, const char *label, struct map *
     FOR_EACH_VALUE (const struct result, result, *by_allocator) {
         int length = (int)strlen(result->cell.axis[AXIS_ALLOCATOR]);
         width = length > width ? length : width;
-        if (cell_is(&result->cell, AXIS_ALLOCATOR, "glibc") && !result->failures)
+        if (cell_is_glibc(&result->cell) && !result->failures)
             glibcs = peak_of(result);
     }
     struct texts lines = {0};

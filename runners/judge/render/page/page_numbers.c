@@ -42,7 +42,7 @@ static void add_result(struct arena *arena, struct map *rows, const char *name, 
         row->label = label;
         row->metric = metric;
         row_put(arena, row, column, result);
-        if (cell_is(&result->cell, AXIS_ALLOCATOR, "glibc"))
+        if (cell_is_glibc(&result->cell))
             row->glibc = result;
     }
 }
