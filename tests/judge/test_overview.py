@@ -253,12 +253,14 @@ def test_a_time_from_a_slower_run_is_not_taken_for_a_slower_build(harness):
 
     write_run(harness, [start_up("glibc", 1, 100), start_up("slower", 1, 110)], days_ago=2)
     write_run(harness, [start_up("glibc", 2, 200), start_up("alike", 2, 200)], days_ago=1)
-    write_run(harness, [start_up("alone", 3, 50)])
+    alone = write_run(harness, [start_up("alone", 3, 50)])
     target = harness.folder / "out"
     harness("report", harness.results, "--publish-to", target)
 
     rows = re.findall(r"^\| (\w+)[^|]*\| (\d+\??) \|$", (target / "README.md").read_text(), re.M)
     assert dict(rows) == {"glibc": "300", "alike": "300", "slower": "330", "alone": "100?"}
+    assert "are adjusted" in (target / "README.md").read_text()
+    assert "are adjusted" not in " ".join(harness("report", alone).out.split())
     (page,) = (it.read_text() for it in target.glob("details/driver-*.md"))
     (row,) = (it for it in page.splitlines() if "context_ms" in it)
     assert re.findall(r"\[(.*?)\]", row) == ["150 (10)", "200 (5) +0%", "50 (5)", "110 (5) +10%"]

@@ -343,7 +343,9 @@ void page_footprints(const struct page *page, const struct overview *overview)
         fprintf(page->out, "\n![The table below, as bars](%s)\n", overview->plot);
     table.columns = table.length;
     bool has_doubts = false;
+    bool is_adjusted = false;
     FOR_EACH_AT (footprint, footprints) {
+        is_adjusted |= footprint->is_glibc && footprint->samples[FOOTPRINT_START_UP];
         PUSH(arena, &table, {.text = footprint->label});
         for (enum footprint_part part = 0; part < FOOTPRINT_PARTS; part++) {
             has_doubts |= footprint_is_doubtful(footprint, part);
@@ -356,12 +358,10 @@ void page_footprints(const struct page *page, const struct overview *overview)
     PARAGRAPH(page, "Medians, with %s%s on %s.%s%s",
               *example->libcuda_version ? "driver " : "no CUDA", example->libcuda_version,
               example->host_label,
-              footprints_have(footprints, FOOTPRINT_START_UP)
-                  ? " Each start-up is scaled by glibc's in the same run."
-                  : "",
+              is_adjusted ? " Start-up times are adjusted for the host's load in each run." : "",
               has_doubts ? arena_printf(arena,
                                         " A number with a ? has fewer than %d samples, or is a "
-                                        "time with no glibc beside it.",
+                                        "time from a run without glibc.",
                                         FEWEST_SAMPLES)
                          : "");
     if (footprints.length < count)
