@@ -142,3 +142,26 @@ def test_across_two_kernel_modules(harness):
     assert wrong_states(ON_TWO_MODULES, verdict) == {}
     (command,) = verdict["commands"]
     assert f"kernel module {NEW}" in command["host"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ([100] * 7, [200] * 7, "100 ns -> 200 ns (+100%)"),
+        (
+            [100, 100, 100, 120, 120, 120, 120],
+            [200, 200, 200, 200, 200, 240, 240],
+            "120 ns -> 200 ns (+100% in back-to-back trials)",
+        ),
+    ],
+)
+def test_a_rise_that_does_not_follow_from_the_medians_says_why(harness, before, after, said):
+    sides = [
+        cell("a/b", **times(before, 1001)),
+        cell("a/b", version=NEW, driver="compat-595", **times(after, 1001)),
+    ]
+    write_run(harness, sides)
+    options = ["--from", OLD, "--to", NEW, "--user-mode-only"]
+    assert said in " ".join(harness("check", "--results", harness.results, *options).out.split())
+    (found,) = check(harness, *options)["cells"]
+    assert said.replace(" ns", "") in found["because"]

@@ -153,12 +153,18 @@ const char *signed_percent(struct arena *arena, double fraction)
     return arena_printf(arena, "%+.0f%%", fabs(fraction) <= 0.005 ? 0 : 100 * fraction);
 }
 
+const char *percent_after(struct arena *arena, const struct metric_change *change)
+{
+    if (!change->has_fraction)
+        return "";
+    /* Under a changing load, the median of the rounds' ratios is not the ratio of the medians. */
+    bool follows = fabs(change->to / change->from - 1 - change->fraction) < 0.03;
+    return arena_printf(arena, " (%s%s)", signed_percent(arena, change->fraction),
+                        follows ? "" : " in back-to-back trials");
+}
+
 const char *metric_sentence(struct arena *arena, const struct metric_change *change)
 {
-    const char *sentence =
-        arena_printf(arena, "%s %s -> %s", change->metric, short_number(arena, change->from),
-                     short_number(arena, change->to));
-    if (change->has_fraction)
-        arena_append(arena, &sentence, " ", "(%s)", signed_percent(arena, change->fraction));
-    return sentence;
+    return arena_printf(arena, "%s %s -> %s%s", change->metric, short_number(arena, change->from),
+                        short_number(arena, change->to), percent_after(arena, change));
 }

@@ -33,6 +33,8 @@ struct metric_changes metric_changes(struct arena *arena, const struct result *f
 bool has_lone_metric(const struct result *from, const struct result *to);
 /* "host_pointer_ns 626 -> 1308 (+109%)" */
 const char *metric_sentence(struct arena *arena, const struct metric_change *change);
+/* " (+109%)", to follow the two medians; or "". */
+const char *percent_after(struct arena *arena, const struct metric_change *change);
 /* With as many digits as a reader needs. */
 const char *short_number(struct arena *arena, double number);
 /* As "+12%", and never "-0%". */

@@ -213,12 +213,9 @@ static const char *what_rose(struct arena *arena, const struct verdict *verdict,
 {
     const char *metric = change->metric;
     const char *meaning = variable_find(verdict->query->names.metric_meanings, metric);
-    const char *text =
-        arena_printf(arena, "%s: %s -> %s", meaning ? meaning : metric,
-                     amount(arena, metric, change->from), amount(arena, metric, change->to));
-    if (change->has_fraction)
-        arena_append(arena, &text, " ", "(%s)", signed_percent(arena, change->fraction));
-    return text;
+    return arena_printf(arena, "%s: %s -> %s%s", meaning ? meaning : metric,
+                        amount(arena, metric, change->from), amount(arena, metric, change->to),
+                        percent_after(arena, change));
 }
 
 static const char *what_fails(struct arena *arena, const struct cause *cause)
