@@ -367,3 +367,20 @@ def test_audit_cells_do_not_stand_in_for_native_ones(harness):
     assert any("only audit cells" in reason for reason in verdict["reasons"])
     assert harness("report", "--results", harness.results, "--json").json["standings"] == []
     assert upgrade(harness, [cell()], [cell(version=NEW)])["verdict"] == "no-regression"
+
+
+@pytest.mark.parametrize(
+    ("loops", "said"),
+    [
+        ([("a/1", 0.3), ("a/2", 0.3)], "0.3 s,"),
+        ([("a/1", 0.3), ("a/1", 300), ("a/2", 0.3)], "0.3 s (1 case ran up to 300 s),"),
+        ([("a/1", 0.3), ("a/1", 300), ("a/2", 300)], "300 s,"),
+    ],
+)
+def test_a_long_loop_covers_only_its_own_case(harness, loops, said):
+    before, after = (
+        [cell(version=version), *(cell(case, version=version, duration=it) for case, it in loops)]
+        for version in (OLD, NEW)
+    )
+    limits = upgrade(harness, before, after)["not_covered"]
+    assert f"loops longer than {said} and the memory that loops take" in limits

@@ -6,6 +6,8 @@
 #include "statistics.h"
 #include "text.h"
 
+#include <math.h>
+
 /* Over the pairs that have an answer on both sides. */
 static void add_conditions(struct arena *arena, struct coverage *coverage, struct pairs pairs)
 {
@@ -99,11 +101,32 @@ static void add_loops(struct arena *arena, struct coverage *coverage, const stru
                           loops_of(worst->to).per_trial));
 }
 
+/* `cases` has the longest duration of each. One long loop says nothing of the other cases. */
+static const char *loops_not_covered(struct arena *arena, struct map cases)
+{
+    double shortest = INFINITY;
+    double longest = 0;
+    FOR_EACH_AT (entry, cases) {
+        double seconds = *(const double *)entry->value;
+        shortest = seconds > 0 ? fmin(shortest, seconds) : shortest;
+        longest = fmax(longest, seconds);
+    }
+    if (longest == 0)
+        return "long loops";
+    int64_t longer = 0;
+    FOR_EACH_AT (entry, cases)
+        longer += *(const double *)entry->value > shortest;
+    const char *except =
+        longer ? arena_printf(arena, " (%s ran up to %g s)", plural(arena, longer, "case"), longest)
+               : "";
+    return arena_printf(arena, "loops longer than %g s%s, and the memory that loops take", shortest,
+                        except);
+}
+
 static void add_limits(struct arena *arena, struct coverage *coverage, const struct query *query,
                        struct pairs pairs)
 {
     struct map cases = {0};
-    double longest = 0;
     bool any_gpu = false;
     bool several_gpus = false;
     int one_sided = 0;
@@ -112,10 +135,10 @@ static void add_limits(struct arena *arena, struct coverage *coverage, const str
         if (!pair_vouches(pair))
             continue;
         coverage->compared++;
-        map_add(arena, &cases, pair->to->cell.axis[AXIS_CASE]);
+        double *longest = MAP_AT(arena, &cases, pair->to->cell.axis[AXIS_CASE], double);
+        *longest = fmax(*longest, pair->to->duration.value);
         one_sided += pair->state == STATE_CLEAN && has_lone_metric(pair->from, pair->to);
         stale += pair->from->stale_trials + pair->to->stale_trials;
-        longest = pair->to->duration.value > longest ? pair->to->duration.value : longest;
         any_gpu |= *pair->to->gpu != '\0';
         several_gpus |= texts_have(pair->to->needs, "two-devices");
         coverage->user_mode_only |= is_half_an_upgrade(query, pair) || pair->to->user_mode_only;
@@ -131,10 +154,7 @@ static void add_limits(struct arena *arena, struct coverage *coverage, const str
         PUSH(arena, limits, "the kernel module, where only the user-mode library ran");
     if (!any_gpu || !several_gpus)
         PUSH(arena, limits, any_gpu ? "several GPUs" : "any use of a GPU");
-    PUSH(arena, limits,
-         longest > 0 ? arena_printf(arena, "loops longer than %g s, and the memory that loops take",
-                                    longest)
-                     : "long loops");
+    PUSH(arena, limits, loops_not_covered(arena, cases));
     if (one_sided)
         PUSH(arena, limits,
              arena_printf(arena, "a metric that only one side has, in %s",
