@@ -1,10 +1,11 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, and its examples fit the published results."""
 
 import re
+import shlex
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, call_verb
 
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -38,3 +39,29 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES) <= {target for target, _ in links(README)}
+
+
+def example(page, mark):
+    """The words of the command that has MARK, and the lines of output below it."""
+    pattern = rf"(?m)^(?:\$ )?\./allocmatrix (.*{mark}.*)\n((?:(?!```).*\n)*)"
+    ((command, output),) = re.findall(pattern, (ROOT / "docs" / page).read_text())
+    return shlex.split(command), output
+
+
+def test_the_sample_answer_has_the_verdict_that_check_gives():
+    """Its figures move with every night that is published."""
+    words, output = example("upgrading.md", "--results results")
+    assert call_verb(*words, "--offline").out.splitlines()[:2] == output.splitlines()[:2]
+
+
+def test_the_comparison_of_allocators_has_published_evidence():
+    words, _ = example("check.md", "--axis allocator")
+    found = call_verb(*words, "--offline", "--results", "results", "--json").json
+    assert found["verdict"] != "unknown"
+
+
+def test_the_bug_report_chooses_one_published_failure(tmp_path):
+    words, _ = example("bug-reports.md", "loading/")
+    done = call_verb(*words, "--offline", "--results", "results", "--output", tmp_path)
+    assert done.code == 0, done.err
+    assert (tmp_path / "reproducer.c").exists()
