@@ -141,6 +141,13 @@ def test_the_table_has_each_driver(report, judged):
     assert "no check for freed-while-registered in a/next, because CUPTI needs a GPU" in text
 
 
+def test_a_case_that_skips_does_not_count_as_audited(harness):
+    skipped = audited(case="a/skips") | {"verdict": "skip", "outcomes": []}
+    write_run(harness, [audited(case="a/runs"), skipped])
+    (found,) = harness("report", "--results", harness.results, "--json").json["audits"]
+    assert (found["cases"], found["cases_left_out"]) == (1, 1)
+
+
 def test_the_published_pages_have_the_table(judged, tmp_path):
     judged("report", "--publish-to", tmp_path)
     assert "(details/audit.md)" in (tmp_path / "README.md").read_text()

@@ -46,7 +46,9 @@ static struct driver_audit audit_of(struct arena *arena, struct results results)
         if (!*result->audit.guards)
             continue;
         const char *name = case_label(arena, result);
-        texts_add_once(arena, &audit.cases, name);
+        /* A case that skips does so before its end, and perhaps before its first CUDA call. */
+        if (result_has_answer(result))
+            texts_add_once(arena, &audit.cases, name);
         audit_coverage_add(arena, &audit.sum, &result->audit);
         FOR_EACH_AT (it, result->audit.not_run)
             if (result->kind != KIND_CONTROL || !is_about_cuda(it->name))

@@ -18,7 +18,7 @@ struct audit_notes {
 
 struct driver_audit {
     const struct result *example; /* for its host and driver; cases with no CUDA have none */
-    struct texts cases;           /* that were watched */
+    struct texts cases;           /* that were watched to their end */
     struct texts cases_left_out;  /* that were to be, and were not */
     struct audit_coverage sum;
     struct audit_notes findings; /* those that no issue explains come first */
