@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from harness import ROOT, call_verb
+from harness import ROOT
 
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -48,20 +48,20 @@ def example(page, mark):
     return shlex.split(command), output
 
 
-def test_the_sample_answer_has_the_verdict_that_check_gives():
+def test_the_sample_answer_has_the_verdict_that_check_gives(harness):
     """Its figures move with every night that is published."""
     words, output = example("upgrading.md", "--results results")
-    assert call_verb(*words, "--offline").out.splitlines()[:2] == output.splitlines()[:2]
+    assert harness(*words).out.splitlines()[:2] == output.splitlines()[:2]
 
 
-def test_the_comparison_of_allocators_has_published_evidence():
+def test_the_comparison_of_allocators_has_published_evidence(harness):
     words, _ = example("check.md", "--axis allocator")
-    found = call_verb(*words, "--offline", "--results", "results", "--json").json
+    found = harness(*words, "--results", "results", "--json").json
     assert found["verdict"] != "unknown"
 
 
-def test_the_bug_report_chooses_one_published_failure(tmp_path):
+def test_the_bug_report_chooses_one_published_failure(harness):
     words, _ = example("bug-reports.md", "loading/")
-    done = call_verb(*words, "--offline", "--results", "results", "--output", tmp_path)
+    done = harness(*words, "--results", "results", "--output", harness.folder)
     assert done.code == 0, done.err
-    assert (tmp_path / "reproducer.c").exists()
+    assert (harness.folder / "reproducer.c").exists()
