@@ -5,7 +5,7 @@ import pytest
 from allocmatrix.config import metrics
 from allocmatrix.config.matrix import read_matrix
 from harness import ROOT
-from invented import NEW, OLD, cell, failing, write_run
+from invented import NEW, OLD, cell, failing, outcome, write_run
 
 UPGRADE = ("--from", "580", "--to", "595")
 TOOLS = ("native", "memcheck")
@@ -37,6 +37,30 @@ def test_a_slowdown_is_told_from_a_failure_and_from_memory(harness):
     assert "Slower - Asking the driver about a host pointer: 606 ns -> 1.21 us (+99%)" in text
     assert "3 cells of a/ask, under glibc and 2 other builds. This concerns only code that" in text
     assert "More memory - Peak resident memory: 200 MiB -> 400 MiB (+100%)" in text
+
+
+@pytest.mark.parametrize("kind", ["contract", "hazard"])
+def test_a_green_verdict_says_if_the_build_was_already_ruled_out(harness, kind):
+    for version in (OLD, NEW):
+        cells = [cell("a/broken", 100, version, kind=kind), cell("a/fine", 100, version)]
+        cells += [cell("a/broken", failing(100), version, kind=kind, allocator="jemalloc")]
+        write_run(harness, cells)
+    found = harness("check", "--results", harness.results, *UPGRADE)
+    text = screen_of(found)
+    assert found.code == 0
+    assert ("a/broken already fails, which rules out the build" in text) == (kind == "contract")
+    assert ("Go ahead" in text) == (kind == "hazard")
+
+
+def test_a_refused_driver_is_not_met_with_advice_to_run_again(harness):
+    refused = outcome("unsupported", 1) | {"message": "error 803"}
+    write_run(harness, [cell("a/it"), cell("a/other")])
+    write_run(harness, [cell(it, [refused], NEW, reason="error 803") for it in ("a/it", "a/other")])
+    found = harness("check", "--results", harness.results, *UPGRADE)
+    text = screen_of(found)
+    assert found.code == 3
+    assert f"What to do: Do not switch yet. CUDA refused to start in 2 cells on {NEW}: " in text
+    assert "error 803. Another run there will not help." in text
 
 
 def test_the_usual_tool_goes_without_saying(harness):

@@ -3,6 +3,7 @@
 #include "accepting.h"
 #include "excess.h"
 #include "labels.h"
+#include "support.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -55,9 +56,31 @@ const char *effects_sentence(struct arena *arena, const struct verdict *verdict,
     return arena_printf(arena, "Found%s: %s.", verdict->reasons.length ? " so far" : "", sentence);
 }
 
+/* The cases that already failed, in a way that gives their build a "no" in the grid. */
+static struct texts cases_still_broken(struct arena *arena, const struct verdict *verdict)
+{
+    SCRATCH_ARENA(scratch);
+    struct results after = {0};
+    FOR_EACH_AT (pair, verdict->comparison.pairs)
+        if (pair->state == STATE_ALREADY_FAILING && pair->compared)
+            PUSH(scratch, &after, pair->to);
+    struct yardstick yardstick = yardstick_of(scratch, after, verdict->issues);
+    struct texts cases = {0};
+    FOR_EACH_AT (result, after)
+        if (support_of(scratch, (struct results){result, 1, 0}, &yardstick).support == SUPPORT_NO)
+            texts_add_once(arena, &cases, (*result)->cell.axis[AXIS_CASE]);
+    return cases;
+}
+
 static const char *advice_on_green(struct arena *arena, const struct verdict *verdict)
 {
     const char *steps = "";
+    struct texts broken = cases_still_broken(arena, verdict);
+    if (broken.length)
+        steps = arena_printf(arena,
+                             "Nothing got worse, but %s already %s, which rules out the build; "
+                             "./allocmatrix report says why.",
+                             some_of(arena, broken, 1), broken.length > 1 ? "fail" : "fails");
     if (verdict->coverage.weakest_bound > THIN && !verdict->query->max_rate)
         arena_append(arena, &steps, " ",
                      "The evidence is thin, so add --max-rate %g%% before you rely on it.",
@@ -66,6 +89,33 @@ static const char *advice_on_green(struct arena *arena, const struct verdict *ve
         arena_append(arena, &steps, " ", "Try the kernel module of %s on one host first.",
                      verdict->comparison.to);
     return *steps ? steps : "Go ahead, as far as these tests cover what you run.";
+}
+
+/* A refusal comes first, since no run makes up for it. */
+static const char *advice_on_unknown(struct arena *arena, const struct verdict *verdict)
+{
+    int64_t refused = 0;
+    const char *reason = NULL;
+    FOR_EACH_AT (pair, verdict->comparison.pairs) {
+        if (pair->state != STATE_MISSING || !pair->to || pair->to->verdict != OUTCOME_UNSUPPORTED)
+            continue;
+        refused++;
+        reason = pair->to->reason;
+    }
+    const char *advice = "Do not switch yet.";
+    if (refused)
+        arena_append(arena, &advice, " ",
+                     "CUDA refused to start in %s on %s: %s. Another run there will not help.",
+                     plural(arena, refused, "cell"), verdict->comparison.to, reason);
+    if (verdict->hosts.length)
+        arena_append(arena, &advice, " ",
+                     "Run the command below for the %sevidence that is missing.",
+                     refused ? "other " : "");
+    else if (!refused)
+        arena_append(arena, &advice, " ", "First settle what the evidence lacks.");
+    if (verdict->mixture && *verdict->mixture)
+        arena_append(arena, &advice, " ", "%s", verdict->mixture);
+    return advice;
 }
 
 const char *what_to_do(struct arena *arena, const struct verdict *verdict)
@@ -83,12 +133,7 @@ const char *what_to_do(struct arena *arena, const struct verdict *verdict)
     if (verdict->exit_code == EXIT_NEW_FAILURE && verdict->reasons.length)
         arena_append(arena, &advice, " ", "Evidence is missing too, so there may be more.");
     if (verdict->exit_code == EXIT_NO_ANSWER)
-        advice = verdict->hosts.length
-                     ? "Do not switch yet. Run the command below for the evidence "
-                       "that is missing."
-                     : "Do not switch yet. First settle what the evidence lacks.";
-    if (verdict->exit_code == EXIT_NO_ANSWER && verdict->mixture && *verdict->mixture)
-        arena_append(arena, &advice, " ", "%s", verdict->mixture);
+        advice = advice_on_unknown(arena, verdict);
     if (verdict->exit_code == EXIT_NOTHING_NEW)
         advice = advice_on_green(arena, verdict);
     return arena_printf(arena, "What to do: %s", advice);
