@@ -36,6 +36,7 @@ def test_check_says_where_one_side_got_far_less_done(harness):
     assert f"1 cell made far fewer iterations on {NEW}" in text
     assert "up to 48% fewer (a/fewer: 3790 -> 1980 in a trial)" in text
     assert f"1 cell made far fewer iterations on {OLD}" in text
+    assert "Iterations are no measure of speed" in text
 
 
 def test_a_long_loop_is_not_lost_among_the_short_ones_on_a_published_page(harness):

@@ -156,6 +156,9 @@ static void add_scope(struct answer *it, const struct page *page)
     int earlier = 0;
     FOR_EACH (sentence, coverage->uneven_loops)
         ADD_ITEM(it, earlier++ ? FURTHER : ENTRY, "%s", sentence);
+    if (earlier)
+        screen_detail(&it->screen, FURTHER,
+                      "Iterations are no measure of speed: other trials may have shared the GPU.");
     if (coverage->builds.length)
         ADD_ITEM(it, BACKGROUND, "Builds: %s", some_of(it->arena, coverage->builds, 3));
     if (coverage->changed.length)

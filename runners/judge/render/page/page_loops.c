@@ -52,7 +52,8 @@ static void write_table(const struct page *page, const struct map *by_case)
 {
     struct arena *arena = page->arena;
     struct table table = {0};
-    table_add_row(page, &table, KEYS("loop", "seconds in all", "iterations in all", "in a trial"));
+    table_add_row(page, &table,
+                  KEYS("loop", "seconds in all", "iterations in all", "median in a trial"));
     FOR_EACH_AT (entry, *by_case) {
         const struct tally *tally = entry->value;
         table_add_row(page, &table,
