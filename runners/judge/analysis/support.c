@@ -99,14 +99,28 @@ static bool lacks_control(const struct result *result, bool general)
            result->blame.on != BLAME_ALLOCATOR && result->blame.on != BLAME_COMBINATION;
 }
 
-/* Of the contract failures that glibc shares, only an error that is understood leaves a "yes". */
+/* Of the contract failures that glibc shares, only an error that is understood leaves a "yes".
+ * With no control, glibc may share it. */
 static bool rules_out(const struct result *result, const struct outcome_count *outcome,
                       bool general)
 {
     if (!is_promised(result) || is_bystander(result) || !is_preloaded(result))
         return false;
-    return !general || (result->kind == KIND_CONTRACT &&
-                        (outcome->signature.outcome > OUTCOME_FAIL || !*outcome->known_issue));
+    if (!general && !lacks_control(result, general))
+        return true;
+    return result->kind == KIND_CONTRACT &&
+           (outcome->signature.outcome > OUTCOME_FAIL || !*outcome->known_issue);
+}
+
+bool rules_build_out(const struct result *result, const struct yardstick *yardstick)
+{
+    if (!cell_is_native(&result->cell))
+        return false;
+    FOR_EACH_AT (outcome, result->outcomes)
+        if (is_failure(outcome->signature.outcome) &&
+            rules_out(result, outcome, is_general(result, outcome, yardstick)))
+            return true;
+    return false;
 }
 
 static const char *failure_words(struct arena *arena, const struct result *result,
@@ -182,16 +196,15 @@ static void sort_failures(struct arena *arena, struct sorted_failures *sorted,
         const struct known_issue *issue = issue_named(
             yardstick->issues, *outcome->known_issue ? outcome->known_issue : outcome->resembles);
         bool general = is_general(result, outcome, yardstick);
+        bool is_decisive = rules_out(result, outcome, general);
         if (lacks_control(result, general)) {
-            /* Only what would rule the build out even if glibc shared it does so now. */
-            bool is_decisive = rules_out(result, outcome, true);
             add_failure(arena, is_decisive ? &sorted->decisive : &sorted->worse, result, outcome,
                         issue,
                         is_preloaded(result) ? "Not compared with glibc: "
                                              : "When linked in, and not compared with glibc: ");
             if (is_preloaded(result))
                 texts_add_once(arena, &sorted->uncontrolled, result->cell.axis[AXIS_CASE]);
-        } else if (rules_out(result, outcome, general))
+        } else if (is_decisive)
             add_failure(arena, &sorted->decisive, result, outcome, issue,
                         general ? "Even with no preload: " : "");
         else if (general)

@@ -48,6 +48,8 @@ struct yardstick yardstick_of(struct arena *arena, struct results all, struct kn
 /* From the results of one build with a driver that starts. */
 struct support_answer support_of(struct arena *arena, struct results results,
                                  const struct yardstick *yardstick);
+/* Whether that result alone gives its build a "no". */
+bool rules_build_out(const struct result *result, const struct yardstick *yardstick);
 /* Adds `note` unless one with the same words is there. Returns its index. */
 size_t notes_add(struct arena *arena, struct notes *notes, struct note note);
 /* Whether its case is one that must work: a contract case, or somebody's program. */

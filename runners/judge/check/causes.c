@@ -2,6 +2,7 @@
 
 #include "json_helpers.h"
 #include "statistics.h"
+#include "support.h"
 #include "text.h"
 #include "workloads.h"
 
@@ -72,6 +73,21 @@ struct causes causes_of(struct arena *arena, const struct verdict *verdict)
         PUSH(arena, &causes, *cause);
     SORT(causes, largest_first);
     return causes;
+}
+
+struct texts cases_still_broken(struct arena *arena, const struct verdict *verdict)
+{
+    SCRATCH_ARENA(scratch);
+    struct results after = {0};
+    FOR_EACH_AT (pair, verdict->comparison.pairs)
+        if (pair->state == STATE_ALREADY_FAILING && pair->compared)
+            PUSH(scratch, &after, pair->to);
+    struct yardstick yardstick = yardstick_of(scratch, after, verdict->issues);
+    struct texts cases = {0};
+    FOR_EACH (result, after)
+        if (rules_build_out(result, &yardstick))
+            texts_add_once(arena, &cases, result->cell.axis[AXIS_CASE]);
+    return cases;
 }
 
 struct texts cause_names(struct arena *arena, const struct cause *cause, enum axis axis)

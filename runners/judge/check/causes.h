@@ -22,6 +22,8 @@ struct causes {
 
 /* Those with the most cells first. */
 struct causes causes_of(struct arena *arena, const struct verdict *verdict);
+/* The cases that already failed, in a way that gives their build a "no" in the grid. */
+struct texts cases_still_broken(struct arena *arena, const struct verdict *verdict);
 /* The names that its cells have on an axis today. */
 struct texts cause_names(struct arena *arena, const struct cause *cause, enum axis axis);
 /* For each regression that can be accepted: an entry for that file, as one line of YAML with an

@@ -3,7 +3,6 @@
 #include "accepting.h"
 #include "excess.h"
 #include "labels.h"
-#include "support.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -54,22 +53,6 @@ const char *effects_sentence(struct arena *arena, const struct verdict *verdict,
     if (undecided)
         arena_append(arena, &sentence, "; ", "%s undecided", plural(arena, undecided, "change"));
     return arena_printf(arena, "Found%s: %s.", verdict->reasons.length ? " so far" : "", sentence);
-}
-
-/* The cases that already failed, in a way that gives their build a "no" in the grid. */
-static struct texts cases_still_broken(struct arena *arena, const struct verdict *verdict)
-{
-    SCRATCH_ARENA(scratch);
-    struct results after = {0};
-    FOR_EACH_AT (pair, verdict->comparison.pairs)
-        if (pair->state == STATE_ALREADY_FAILING && pair->compared)
-            PUSH(scratch, &after, pair->to);
-    struct yardstick yardstick = yardstick_of(scratch, after, verdict->issues);
-    struct texts cases = {0};
-    FOR_EACH_AT (result, after)
-        if (support_of(scratch, (struct results){result, 1, 0}, &yardstick).support == SUPPORT_NO)
-            texts_add_once(arena, &cases, (*result)->cell.axis[AXIS_CASE]);
-    return cases;
 }
 
 static const char *advice_on_green(struct arena *arena, const struct verdict *verdict)
