@@ -80,6 +80,17 @@ def test_an_entry_accepts_no_more_than_it_says(harness):
     assert found.json["notes"][0].endswith("ours.yaml:5 fits no regression here")
 
 
+def test_the_warning_of_a_broken_build_does_not_deny_an_accepted_regression(harness):
+    for version, nanoseconds in ((OLD, 1000), (NEW, 2000)):
+        write_run(
+            harness, [timed("a/it", version, nanoseconds), cell("b/it", failing(100), version)]
+        )
+    found = check(harness, "--accepted", harness.write("ours.yaml", SLOWER))
+    text = " ".join(found.out.split())
+    assert found.code == 0
+    assert "apart from 1 accepted regression. What to do: Beware that b/it already fails" in text
+
+
 def test_what_is_accepted_does_not_become_the_norm(harness):
     entry = SLOWER.replace("580", "595")
     options = [

@@ -61,7 +61,7 @@ static const char *advice_on_green(struct arena *arena, const struct verdict *ve
     struct texts broken = cases_still_broken(arena, verdict);
     if (broken.length)
         steps = arena_printf(arena,
-                             "Nothing got worse, but %s already %s, which rules out the build; "
+                             "Beware that %s already %s, which rules out the build; "
                              "./allocmatrix report says why.",
                              some_of(arena, broken, 1), broken.length > 1 ? "fail" : "fails");
     if (verdict->coverage.weakest_bound > THIN && !verdict->query->max_rate)
